@@ -1,0 +1,83 @@
+package dev.holdfast;
+
+import java.time.Duration;
+import java.util.Optional;
+import java.util.concurrent.CompletableFuture;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * A named lock. The object is immutable, thread-safe and cheap; it holds nothing itself.
+ *
+ * <p>Each acquisition is its own owner: a second one waits, even on the same thread. Only {@link
+ * #asLock()} is reentrant.
+ *
+ * <p>A wait of zero or less makes one attempt. A waiting call rides out outages, and overruns its
+ * wait by at most one request timeout. Every acquiring method throws {@link
+ * BackendUnavailableException} if its wait ends during an outage, {@link
+ * LockConfigurationException} at once if the store refuses the client, and {@link
+ * IllegalStateException} if the client is closed. After a failure nothing of the attempt remains
+ * once the store is reachable.
+ */
+public interface DistributedLock {
+
+  /** Blocks until the lock is acquired. */
+  Lease acquire() throws InterruptedException;
+
+  /**
+   * Blocks until the lock is acquired or the wait ends.
+   *
+   * @throws LockTimeoutException if another still holds the lock or is queued ahead
+   */
+  Lease acquire(Duration wait) throws InterruptedException;
+
+  /** Makes one attempt, and ignores interrupts. Empty: another holds or is queued ahead. */
+  Optional<Lease> tryAcquire();
+
+  /** As {@link #acquire(Duration)}, with an empty result instead of the timeout's exception. */
+  Optional<Lease> tryAcquire(Duration wait) throws InterruptedException;
+
+  /**
+   * As {@link #acquire(Duration)}, without blocking or holding a thread. The future completes on a
+   * callback thread of the client, where dependent stages may block. Cancelling or completing this
+   * future, not one derived from it, ends the attempt and releases a grant that comes too late.
+   */
+  CompletableFuture<Lease> acquireAsync(Duration wait);
+
+  /**
+   * Acquires the lock, runs the function on this thread and releases. If the lease is lost
+   * meanwhile, the thread is interrupted; that interrupt does not outlast the call.
+   *
+   * @throws E the function's own exception, with a loss attached as suppressed
+   * @throws LockLostException if the function returned but the lease was lost
+   * @throws LockTimeoutException if the wait ended; the function did not run
+   */
+  <T extends @Nullable Object, E extends Exception> T call(
+      Duration wait, LeaseFunction<T, E> function) throws E, InterruptedException;
+
+  /**
+   * Campaigns for this lock on a new daemon thread, and runs the task each time it wins. The task
+   * leads for as long as it runs, and is interrupted when the lease is lost or the election is
+   * closed. When it returns or throws, the lock is released and the campaign starts again.
+   */
+  Election elect(Election.Task task);
+
+  /**
+   * Returns this lock with a limit on each lease. When that time has passed since the grant, the
+   * lease is lost as {@link LossCause#MAX_HOLD} and the lock is freed.
+   *
+   * @throws IllegalArgumentException if it is not positive, or is below the minimum hold
+   */
+  DistributedLock withMaxHold(Duration maxHold);
+
+  /**
+   * Returns this lock with a minimum hold. A lease that is closed sooner keeps everyone out until
+   * that time has passed since the grant, for as long as its client stays open. Closing does not
+   * wait for it.
+   *
+   * @throws IllegalArgumentException if it is negative, or is above the maximum hold
+   */
+  DistributedLock withMinHold(Duration minHold);
+
+  /** Returns a reentrant, thread-owned view of this lock. */
+  LeaseLock asLock();
+}

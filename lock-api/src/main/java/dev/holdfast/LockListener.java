@@ -1,0 +1,25 @@
+package dev.holdfast;
+
+import java.time.Duration;
+
+/**
+ * Observes a client's acquisitions, for metrics and logs. Each {@link #acquired} is followed by one
+ * {@link #released} or one {@link #lost}. A lease on several names is reported under the first.
+ *
+ * <p>Calls come in order on one thread of their own, after the fact, so a listener cannot delay or
+ * break a lock. Its exceptions are logged. While it is more than 65,536 events behind, new
+ * acquisitions are not reported.
+ */
+public interface LockListener {
+  /** A lease was handed to its caller. */
+  default void acquired(String name, Duration waited) {}
+
+  /** An attempt ended because another held the lock or was queued ahead. */
+  default void timedOut(String name, Duration waited) {}
+
+  /** A lease was closed in good order. */
+  default void released(String name, Duration held) {}
+
+  /** A lease was lost. */
+  default void lost(String name, Duration held, LossCause cause) {}
+}

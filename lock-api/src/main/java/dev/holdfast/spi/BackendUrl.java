@@ -1,0 +1,43 @@
+package dev.holdfast.spi;
+
+import dev.holdfast.config.ParsedUrl;
+import java.net.InetSocketAddress;
+import java.util.List;
+import java.util.Optional;
+
+/**
+ * An immutable, decoded {@code scheme://user:password@host:port,host:port/path?option=value} or
+ * {@code scheme:path?option=value}. Option names ignore letter case. Methods throw {@link
+ * dev.holdfast.LockConfigurationException} for a wrong value. {@code toString()} shows neither
+ * credentials nor options.
+ */
+public interface BackendUrl {
+  /** Parses a URL. */
+  static BackendUrl parse(String url) {
+    return ParsedUrl.parse(url);
+  }
+
+  /** Returns the scheme, in lower case. */
+  String scheme();
+
+  /** Returns the hosts, unresolved. There is at least one. */
+  List<InetSocketAddress> endpoints(int defaultPort);
+
+  /** Returns the path without slashes at its ends; it may be empty. */
+  String path();
+
+  /** Returns the user, from the URL or given apart from it. */
+  Optional<String> user();
+
+  /** Returns the password, from the URL or given apart from it. Keep it out of messages. */
+  Optional<String> password();
+
+  /** Returns an option's text. */
+  Optional<String> option(String name);
+
+  /** Returns an option that is {@code true} or {@code false}. */
+  boolean booleanOption(String name, boolean fallback);
+
+  /** Returns an option that is a whole number in this range. */
+  long longOption(String name, long fallback, long min, long max);
+}
