@@ -4,8 +4,9 @@ import java.time.Instant;
 import java.util.Optional;
 
 /**
- * An immutable snapshot of one holder or waiter in the store. One claim stands for all of a client's
- * exclusive waiters on a name. Its texts come from the store, so escape them for a terminal.
+ * An immutable snapshot of one holder or waiter in the store. One claim stands for all of a
+ * client's exclusive waiters on a name. Its texts come from the store, so escape them for a
+ * terminal.
  */
 public interface ClaimInfo {
   /** The {@link #limit()} of a shared claim. */

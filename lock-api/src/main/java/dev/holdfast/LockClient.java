@@ -58,8 +58,8 @@ public interface LockClient extends AutoCloseable {
   DistributedLock semaphore(String name, int permits);
 
   /**
-   * Returns a lock on all of these names, each held exclusively. It takes them in sorted order under
-   * one deadline, and holds none after a failure. Losing one loses the whole lease. {@link
+   * Returns a lock on all of these names, each held exclusively. It takes them in sorted order
+   * under one deadline, and holds none after a failure. Losing one loses the whole lease. {@link
    * Lease#token(String)} gives each name's token. No I/O.
    *
    * @throws IllegalArgumentException if there is no name
@@ -67,8 +67,8 @@ public interface LockClient extends AutoCloseable {
   DistributedLock lockAll(Collection<String> names);
 
   /**
-   * Returns the {@link DistributedLock#asLock() views} of {@link #sharedLock} and {@link #lock} as a
-   * pair. A thread that holds one side and asks for the other gets {@link IllegalStateException}.
+   * Returns the {@link DistributedLock#asLock() views} of {@link #sharedLock} and {@link #lock} as
+   * a pair. A thread that holds one side and asks for the other gets {@link IllegalStateException}.
    * No I/O.
    */
   ReadWriteLock readWriteLock(String name);
@@ -80,7 +80,8 @@ public interface LockClient extends AutoCloseable {
    * Asks the store for the claims on up to {@code limit} names that start with {@code prefix},
    * sorted by name. If more names match, which of them are returned is up to the store.
    *
-   * @throws UnsupportedOperationException in the empty namespace, where a name can be someone's data
+   * @throws UnsupportedOperationException in the empty namespace, where a name can be someone's
+   *     data
    */
   List<ClaimInfo> list(String prefix, int limit);
 
@@ -90,7 +91,8 @@ public interface LockClient extends AutoCloseable {
    *
    * @param claimId a {@link ClaimInfo#id()}
    * @return false if the name has no such claim
-   * @throws UnsupportedOperationException in the empty namespace, where a name can be someone's data
+   * @throws UnsupportedOperationException in the empty namespace, where a name can be someone's
+   *     data
    */
   boolean forceRelease(String name, String claimId);
 

@@ -196,10 +196,14 @@ public final class ParsedUrl implements BackendUrl {
 
   @Override
   public long longOption(String name, long fallback, long min, long max) {
+    return option(name).map(text -> wholeNumber(name, text, min, max)).orElse(fallback);
+  }
+
+  static long wholeNumber(String name, String text, long min, long max) {
     String rule = "The option " + name + " must be a whole number from " + min + " to " + max;
     long value;
     try {
-      value = option(name).map(Long::parseLong).orElse(fallback);
+      value = Long.parseLong(text);
     } catch (NumberFormatException notANumber) {
       throw new LockConfigurationException(rule);
     }

@@ -5,7 +5,9 @@ import java.util.Set;
 /** A store that is configured but not yet connected. One backend may serve several clients. */
 @FunctionalInterface
 public interface Backend {
-  /** Opens the store for one client. It must not wait for a server, nor fail because one is down. */
+  /**
+   * Opens the store for one client. It must not wait for a server, nor fail because one is down.
+   */
   ClaimStore open(StoreContext context);
 
   /** Returns what the store supports beyond the exclusive lock. The client refuses the rest. */

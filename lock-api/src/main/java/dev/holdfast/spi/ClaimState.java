@@ -60,7 +60,9 @@ public final class ClaimState {
     return UNKNOWN;
   }
 
-  /** Returns this answer with a time, from {@link StoreContext#deadline}, that the claim outlives. */
+  /**
+   * Returns this answer with a time, from {@link StoreContext#deadline}, that the claim outlives.
+   */
   public ClaimState until(long deadline) {
     return new ClaimState(status, grantNumber, OptionalLong.of(deadline));
   }

@@ -18,9 +18,9 @@ import java.util.Optional;
  *
  * <p>The engine places each claim once. Unless the answer was {@linkplain ClaimState#absent()
  * absent}, it later calls {@link #remove} for it, also if placing threw or the claim has gone. It
- * repeats a failed removal for one TTL only. So the store must itself drop a claim that is no longer
- * renewed or whose removal was asked for, even one whose request arrived late: by expiry, or by
- * comparing the session's claims with the live ones in {@link #renew}.
+ * repeats a failed removal for one TTL only. So the store must itself drop a claim that is no
+ * longer renewed or whose removal was asked for, even one whose request arrived late: by expiry, or
+ * by comparing the session's claims with the live ones in {@link #renew}.
  */
 public interface ClaimStore extends AutoCloseable {
 
@@ -30,15 +30,15 @@ public interface ClaimStore extends AutoCloseable {
    * @param queue false if the caller will not wait. A store may queue the claim all the same, and
    *     the engine then removes it. A store with no queue never does, and the engine tries again
    *     with new claims.
-   * @return granted or waiting, {@linkplain ClaimState#until with a deadline}; or absent if the lock
-   *     is busy and nothing was stored
+   * @return granted or waiting, {@linkplain ClaimState#until with a deadline}; or absent if the
+   *     lock is busy and nothing was stored
    */
   ClaimState place(Claim claim, boolean queue);
 
   /**
-   * Extends the claims that still exist, and never creates one. It is called every sixth of the TTL,
-   * sooner after a failure, and also with no claims, for stores that keep a session. A second call
-   * may start while one hangs.
+   * Extends the claims that still exist, and never creates one. It is called every sixth of the
+   * TTL, sooner after a failure, and also with no claims, for stores that keep a session. A second
+   * call may start while one hangs.
    *
    * @param claims all of the client's placed claims, held and waiting
    * @return an answer for each, in order, with a deadline if it was extended. One claim's failure
@@ -64,8 +64,9 @@ public interface ClaimStore extends AutoCloseable {
   /**
    * Removes this claim and no other, and lets the next in.
    *
-   * @return false if the store is sure that the claim was gone before this call. If it sent the
-   *     request twice and the first may have worked, it is not sure.
+   * @return false if the store is sure that the claim did not hold the lock just before this call.
+   *     If it sent the request twice and the first may have worked, it is not sure. The engine
+   *     reads the result only for a claim that was granted.
    */
   boolean remove(Claim claim);
 

@@ -1,0 +1,83 @@
+package dev.holdfast.config;
+
+import dev.holdfast.LockConfigurationException;
+import dev.holdfast.LockListener;
+import dev.holdfast.engine.Settings;
+import dev.holdfast.spi.Durations;
+import dev.holdfast.spi.Names;
+import java.net.InetAddress;
+import java.net.UnknownHostException;
+import java.time.Duration;
+import java.util.List;
+import java.util.Optional;
+import java.util.function.Function;
+
+/** The options that every backend takes, with their defaults and limits. */
+final class CommonOptions {
+  static final String NAMESPACE = "namespace";
+  static final String TTL = "ttl";
+  static final String TURN = "turn";
+  static final String TIMEOUT = "timeout";
+  static final String TOKEN_OFFSET = "tokenOffset";
+  static final String CLIENT_NAME = "clientName";
+  static final List<String> NAMES =
+      List.of(NAMESPACE, TTL, TURN, TIMEOUT, TOKEN_OFFSET, CLIENT_NAME);
+
+  private static final int MAX_CLIENT_NAME = 100;
+  private static final String PROCESS = hostName() + ":" + ProcessHandle.current().pid();
+
+  private CommonOptions() {}
+
+  static Settings read(Function<String, Optional<String>> options, List<LockListener> listeners) {
+    return new Settings(
+        namespace(options.apply(NAMESPACE).orElse("holdfast").strip()),
+        duration(TTL, options.apply(TTL).orElse("30s"), "200ms", "1d"),
+        duration(TURN, options.apply(TURN).orElse("10ms"), "0", "1m"),
+        duration(TIMEOUT, options.apply(TIMEOUT).orElse("2s"), "10ms", "10m"),
+        ParsedUrl.wholeNumber(
+            TOKEN_OFFSET, options.apply(TOKEN_OFFSET).orElse("0"), 0, Long.MAX_VALUE),
+        owner(options.apply(CLIENT_NAME).orElse("").strip()),
+        List.copyOf(listeners));
+  }
+
+  private static String namespace(String text) {
+    if (!text.matches("[A-Za-z0-9_.-]{0,128}") || text.matches("\\.\\.?")) {
+      throw new LockConfigurationException(
+          "The option namespace takes up to 128 of [A-Za-z0-9_.-], and cannot be . or ..");
+    }
+    return text;
+  }
+
+  private static Duration duration(String name, String text, String min, String max) {
+    Duration value;
+    try {
+      value = Durations.parse(text);
+    } catch (IllegalArgumentException problem) {
+      throw new LockConfigurationException("The option " + name + " is " + problem.getMessage());
+    }
+    if (value.compareTo(Durations.parse(min)) < 0 || value.compareTo(Durations.parse(max)) > 0) {
+      throw new LockConfigurationException(
+          "The option %s must be from %s to %s, not %s".formatted(name, min, max, text.strip()));
+    }
+    return value;
+  }
+
+  private static String owner(String clientName) {
+    if (clientName.length() > MAX_CLIENT_NAME) {
+      throw new LockConfigurationException("The option clientName takes up to 100 characters");
+    }
+    try {
+      return clientName.isEmpty() ? PROCESS : PROCESS + ":" + Names.encode(clientName);
+    } catch (IllegalArgumentException malformed) {
+      throw new LockConfigurationException("The option clientName is not well-formed text");
+    }
+  }
+
+  private static String hostName() {
+    try {
+      return Names.encode(InetAddress.getLocalHost().getHostName());
+    } catch (UnknownHostException onlyALabel) {
+      return "unknown";
+    }
+  }
+}

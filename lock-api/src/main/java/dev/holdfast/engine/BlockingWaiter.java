@@ -1,0 +1,81 @@
+package dev.holdfast.engine;
+
+import static java.util.concurrent.TimeUnit.MILLISECONDS;
+
+import java.util.concurrent.locks.LockSupport;
+import org.jspecify.annotations.Nullable;
+
+/** A thread that waits for one name. */
+final class BlockingWaiter extends Waiter {
+  /**
+   * An interrupted caller stays this long to see its claim removed; then that goes on without it.
+   */
+  static final long CLEAN_UP_AFTER_INTERRUPT_NANOS = MILLISECONDS.toNanos(250);
+
+  private final Thread thread = Thread.currentThread();
+  private final Engine engine;
+  private boolean interrupted;
+
+  BlockingWaiter(Engine engine) {
+    this.engine = engine;
+  }
+
+  /** Returns the lease, or null if the lock is still taken at the end of the wait. */
+  @Nullable SingleLease acquire(LockKey lock, long waitEnd, boolean interruptible)
+      throws InterruptedException {
+    Line line = engine.enqueue(lock, this, engine.now() - waitEnd >= 0, true);
+    try {
+      if (!await(waitEnd, interruptible) && !(interrupted && interruptible)) {
+        line.onWaitEnded(this);
+        if (!await(waitEnd + engine.timeoutNanos, interruptible)
+            && !(interrupted && interruptible)) {
+          line.onOverrun(this);
+        }
+      }
+      if (interrupted && interruptible) {
+        withdraw(line);
+        interrupted = false;
+        throw new InterruptedException("Interrupted while waiting for lock " + lock);
+      }
+      return outcome();
+    } finally {
+      if (interrupted) {
+        thread.interrupt();
+      }
+    }
+  }
+
+  private void withdraw(Line line) {
+    line.leave(this);
+    SingleLease tooLate = grantedLease();
+    if (tooLate != null) {
+      Futures.awaitUninterruptibly(tooLate.discard(), CLEAN_UP_AFTER_INTERRUPT_NANOS);
+    } else {
+      await(engine.now() + CLEAN_UP_AFTER_INTERRUPT_NANOS, false);
+    }
+  }
+
+  /** Returns whether it is settled. Interrupts are cleared, and noted in the field. */
+  private boolean await(long limit, boolean stopOnInterrupt) {
+    while (!isSettled()) {
+      interrupted |= Thread.interrupted();
+      long remaining = limit - engine.now();
+      if (remaining <= 0 || (interrupted && stopOnInterrupt)) {
+        return false;
+      }
+      if (remaining > Nanos.FOREVER / 2) {
+        LockSupport.park(this);
+      } else {
+        LockSupport.parkNanos(this, remaining);
+      }
+    }
+    return true;
+  }
+
+  @Override
+  void wake() {
+    if (!thread.equals(Thread.currentThread())) {
+      LockSupport.unpark(thread);
+    }
+  }
+}

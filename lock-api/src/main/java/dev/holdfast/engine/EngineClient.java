@@ -1,0 +1,215 @@
+package dev.holdfast.engine;
+
+import dev.holdfast.BackendUnavailableException;
+import dev.holdfast.ClaimInfo;
+import dev.holdfast.DistributedLock;
+import dev.holdfast.LockClient;
+import dev.holdfast.StoreStatus;
+import dev.holdfast.spi.Backend;
+import dev.holdfast.spi.Capability;
+import dev.holdfast.spi.ClaimStore;
+import dev.holdfast.spi.Names;
+import java.security.SecureRandom;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.Collection;
+import java.util.Comparator;
+import java.util.HexFormat;
+import java.util.List;
+import java.util.Objects;
+import java.util.Set;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.locks.Lock;
+import java.util.concurrent.locks.ReadWriteLock;
+import java.util.function.Function;
+import java.util.stream.Collectors;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/** The public face of an engine. It checks arguments and capabilities before any I/O. */
+public final class EngineClient implements LockClient {
+  private static final Logger LOG = LoggerFactory.getLogger(EngineClient.class);
+  private static final SecureRandom RANDOM = new SecureRandom();
+
+  private record Status(Duration ttl, List<String> warnings) implements StoreStatus {}
+
+  private record ReadWriteViews(Lock readLock, Lock writeLock) implements ReadWriteLock {}
+
+  final Engine engine;
+  private final Set<Capability> capabilities;
+  private final String description;
+  private final Set<String> loggedWarnings = ConcurrentHashMap.newKeySet();
+
+  EngineClient(
+      Backend backend, String description, Settings settings, String id, Scheduler scheduler) {
+    this.description = description;
+    capabilities = Set.copyOf(backend.capabilities());
+    engine = new Engine(backend, settings, id, scheduler);
+    engine.watchdog.start();
+  }
+
+  /** Opens a client without waiting for the store. The description holds no secret. */
+  public static EngineClient open(Backend backend, String description, Settings settings) {
+    byte[] randomBytes = new byte[10];
+    RANDOM.nextBytes(randomBytes);
+    String id = HexFormat.of().formatHex(randomBytes);
+    return new EngineClient(backend, description, settings, id, new ThreadScheduler(id));
+  }
+
+  /** Probes the store without waiting, so that a client that starts unconnected is warned too. */
+  public void probeInBackground() {
+    engine.scheduler.io(
+        () -> {
+          try {
+            status();
+          } catch (RuntimeException alreadyLogged) {
+            LOG.debug("The first probe of {} failed", description, alreadyLogged);
+          }
+        });
+  }
+
+  @Override
+  public DistributedLock lock(String name) {
+    return lockOf(List.of(keyOf(name, 1)));
+  }
+
+  @Override
+  public DistributedLock sharedLock(String name) {
+    return semaphore(name, ClaimInfo.SHARED);
+  }
+
+  @Override
+  public DistributedLock semaphore(String name, int permits) {
+    if (permits < 1) {
+      throw new IllegalArgumentException("A semaphore needs at least 1 permit, not " + permits);
+    }
+    LockKey key = keyOf(name, permits);
+    if (!key.isExclusive()) {
+      require(Capability.SHARING, "shared locks and semaphores");
+    }
+    return lockOf(List.of(key));
+  }
+
+  @Override
+  public DistributedLock lockAll(Collection<String> names) {
+    if (names.isEmpty()) {
+      throw new IllegalArgumentException("lockAll needs at least one name");
+    }
+    // Every release must sort in this same way, or old and new clients could deadlock.
+    return lockOf(names.stream().distinct().sorted().map(name -> keyOf(name, 1)).toList());
+  }
+
+  @Override
+  public ReadWriteLock readWriteLock(String name) {
+    return new ReadWriteViews(sharedLock(name).asLock(), lock(name).asLock());
+  }
+
+  @Override
+  public List<ClaimInfo> inspect(String name) {
+    String key = keyOf(name, 1).key();
+    require(Capability.INSPECTION, "inspect");
+    return List.copyOf(ask(store -> store.inspect(key)));
+  }
+
+  @Override
+  public List<ClaimInfo> list(String prefix, int limit) {
+    requireOwnNamespace("list");
+    if (limit < 1) {
+      throw new IllegalArgumentException("The limit must be positive, not " + limit);
+    }
+    List<ClaimInfo> claims = new ArrayList<>();
+    for (String keyPrefix : keyPrefixes(prefix)) {
+      claims.addAll(ask(store -> store.list(keyPrefix, limit)));
+    }
+    claims.removeIf(claim -> !claim.name().startsWith(prefix));
+    claims.sort(Comparator.comparing(ClaimInfo::name));
+    Set<String> names =
+        claims.stream().map(ClaimInfo::name).distinct().limit(limit).collect(Collectors.toSet());
+    return claims.stream().filter(claim -> names.contains(claim.name())).toList();
+  }
+
+  /** Encoding keeps prefixes, except for the names "." and "..", whose dots are escaped. */
+  private static List<String> keyPrefixes(String prefix) {
+    if (prefix.isEmpty()) {
+      return List.of("");
+    }
+    String key = Names.encode(prefix);
+    return prefix.matches("\\.\\.?") ? List.of(key, prefix) : List.of(key);
+  }
+
+  @Override
+  public boolean forceRelease(String name, String claimId) {
+    String key = keyOf(name, 1).key();
+    Objects.requireNonNull(claimId, "claimId");
+    requireOwnNamespace("forceRelease");
+    boolean removed = ask(store -> store.evict(key, claimId));
+    if (removed) {
+      engine.tickets.gone(claimId);
+    }
+    return removed;
+  }
+
+  @Override
+  public StoreStatus status() {
+    List<String> warnings = List.copyOf(ask(ClaimStore::probe));
+    for (String warning : warnings) {
+      if (loggedWarnings.add(warning)) {
+        LOG.warn("{}: {}", description, warning);
+      }
+    }
+    return new Status(engine.ttl(), warnings);
+  }
+
+  @Override
+  public void close() {
+    engine.close();
+  }
+
+  @Override
+  public String toString() {
+    return "LockClient on " + description;
+  }
+
+  private <T> T ask(Function<ClaimStore, T> request) {
+    engine.ensureOpen();
+    try {
+      return engine.store.call(request);
+    } catch (BackendUnavailableException failure) {
+      engine.ensureOpen();
+      throw failure;
+    }
+  }
+
+  private DistributedLock lockOf(List<LockKey> members) {
+    return new NamedLock(engine, members, HoldLimits.NONE);
+  }
+
+  private LockKey keyOf(String name, int limit) {
+    engine.ensureOpen();
+    LockKey key = LockKey.of(name, limit);
+    if (engine.settings.namespace().isEmpty() && !key.key().equals(name)) {
+      throw new IllegalArgumentException(
+          "The empty namespace takes only names of [A-Za-z0-9_.:-], since other tools would not"
+              + " encode "
+              + key);
+    }
+    return key;
+  }
+
+  private void require(Capability capability, String feature) {
+    engine.ensureOpen();
+    if (!capabilities.contains(capability)) {
+      throw new UnsupportedOperationException(
+          "%s does not support %s: its backend does not declare %s"
+              .formatted(description, feature, capability));
+    }
+  }
+
+  private void requireOwnNamespace(String feature) {
+    require(Capability.INSPECTION, feature);
+    if (engine.settings.namespace().isEmpty()) {
+      throw new UnsupportedOperationException(
+          feature + " is refused in the empty namespace, where a name can be someone's data");
+    }
+  }
+}
