@@ -1,0 +1,92 @@
+package dev.holdfast.tck;
+
+import java.time.Duration;
+import java.util.concurrent.TimeUnit;
+
+/** The faults in force on a relay, which decide the fate of each read. Thread-safe. */
+final class RelayFaults {
+  enum Flow {
+    PASS,
+    HOLD,
+    DROP
+  }
+
+  /**
+   * What becomes of one read.
+   *
+   * @param due the earliest {@link System#nanoTime()} of its delivery
+   * @param healings how often the relay had healed when it was read; the next healing frees it
+   */
+  record Fate(Flow flow, long due, long healings) {}
+
+  private Flow requestFlow = Flow.PASS;
+  private Flow replyFlow = Flow.PASS;
+  private Duration requestDelay = Duration.ZERO;
+  private Duration replyDelay = Duration.ZERO;
+  private int requestsUntilPartition;
+  private long healings;
+  private long requests;
+  private long withheld;
+
+  synchronized void set(Flow forRequests, Flow forReplies) {
+    requestFlow = forRequests;
+    replyFlow = forReplies;
+  }
+
+  synchronized void delay(Duration forRequests, Duration forReplies) {
+    requestDelay = forRequests;
+    replyDelay = forReplies;
+  }
+
+  synchronized void partitionAfter(int count) {
+    requestsUntilPartition = count;
+  }
+
+  synchronized void clear() {
+    set(Flow.PASS, Flow.PASS);
+    delay(Duration.ZERO, Duration.ZERO);
+    requestsUntilPartition = 0;
+    healings++;
+    notifyAll();
+  }
+
+  synchronized Fate decide(boolean request, boolean hasBytes) {
+    Flow flow = request ? requestFlow : replyFlow;
+    if (hasBytes && flow != Flow.PASS) {
+      withheld++;
+    }
+    if (hasBytes && request) {
+      requests++;
+      if (requestsUntilPartition > 0 && --requestsUntilPartition == 0) {
+        set(Flow.DROP, Flow.DROP);
+      }
+    }
+    Duration delay = request ? requestDelay : replyDelay;
+    return new Fate(flow, System.nanoTime() + delay.toNanos(), healings);
+  }
+
+  synchronized void awaitDelivery(Fate fate) throws InterruptedException {
+    while (healings == fate.healings()) {
+      long left = fate.due() - System.nanoTime();
+      if (fate.flow() == Flow.HOLD) {
+        wait();
+      } else if (left > 0) {
+        TimeUnit.NANOSECONDS.timedWait(this, left);
+      } else {
+        return;
+      }
+    }
+  }
+
+  synchronized boolean healedSince(Fate fate) {
+    return healings != fate.healings();
+  }
+
+  synchronized long requests() {
+    return requests;
+  }
+
+  synchronized long withheld() {
+    return withheld;
+  }
+}

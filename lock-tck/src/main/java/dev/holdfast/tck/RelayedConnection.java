@@ -1,0 +1,162 @@
+package dev.holdfast.tck;
+
+import dev.holdfast.tck.RelayFaults.Fate;
+import dev.holdfast.tck.RelayFaults.Flow;
+import java.io.Closeable;
+import java.io.IOException;
+import java.net.InetSocketAddress;
+import java.net.Socket;
+import java.util.Arrays;
+import java.util.concurrent.BlockingQueue;
+import java.util.concurrent.LinkedBlockingQueue;
+import java.util.concurrent.atomic.AtomicInteger;
+
+/**
+ * One client's connection through a relay. Each direction has a reader and a writer with a queue
+ * between them, so bytes that are held back survive a reset by their sender.
+ */
+final class RelayedConnection {
+  private static final int CONNECT_TIMEOUT_MILLIS = 5_000;
+  private static final int READ_BYTES = 16 * 1024;
+  private static final int QUEUED_READS = 4_096;
+
+  /** No bytes mark the end of the stream. */
+  private record Chunk(byte[] bytes, Fate fate) {}
+
+  private final Socket client;
+  private final Socket server = new Socket();
+  private final RelayFaults faults;
+  private final AtomicInteger openDirections = new AtomicInteger(2);
+  private volatile boolean damaged;
+  private volatile boolean silenced;
+
+  RelayedConnection(Socket client, RelayFaults faults) {
+    this.client = client;
+    this.faults = faults;
+  }
+
+  void start(InetSocketAddress target) {
+    Daemons.start(
+        "relay-requests",
+        () -> {
+          try {
+            server.connect(target, CONNECT_TIMEOUT_MILLIS);
+            server.setTcpNoDelay(true);
+            client.setTcpNoDelay(true);
+          } catch (IOException serverIsDown) {
+            reset();
+            return;
+          }
+          Daemons.start("relay-replies", () -> carry(server, client, false));
+          carry(client, server, true);
+        });
+  }
+
+  void silence() {
+    silenced = true;
+  }
+
+  void resetIfDamaged() {
+    if (damaged && !silenced) {
+      reset();
+    }
+  }
+
+  void reset() {
+    abort(client);
+    abort(server);
+  }
+
+  boolean isClosed() {
+    return client.isClosed();
+  }
+
+  boolean isWorking() {
+    return !isClosed() && !silenced;
+  }
+
+  private void carry(Socket from, Socket to, boolean requests) {
+    BlockingQueue<Chunk> queue = new LinkedBlockingQueue<>(QUEUED_READS);
+    Daemons.start("relay-writer", () -> deliver(queue, to));
+    byte[] buffer = new byte[READ_BYTES];
+    boolean lostBytes = false;
+    byte[] bytes;
+    try {
+      do {
+        bytes = read(from, buffer);
+        Fate fate = faults.decide(requests, bytes.length > 0);
+        lostBytes |= silenced || fate.flow() == Flow.DROP;
+        if (lostBytes) {
+          damaged = true;
+          // A healing between the decision and the mark above has missed this connection.
+          if (faults.healedSince(fate)) {
+            resetIfDamaged();
+          }
+        }
+        if (!lostBytes) {
+          queue.put(new Chunk(bytes, fate));
+        } else if (bytes.length == 0) {
+          queue.put(new Chunk(bytes, new Fate(Flow.DROP, fate.due(), fate.healings())));
+        }
+      } while (bytes.length > 0);
+    } catch (InterruptedException interrupt) {
+      reset();
+    }
+  }
+
+  private static byte[] read(Socket from, byte[] buffer) {
+    try {
+      return Arrays.copyOf(buffer, Math.max(0, from.getInputStream().read(buffer)));
+    } catch (IOException resetBySender) {
+      return new byte[0];
+    }
+  }
+
+  private void deliver(BlockingQueue<Chunk> queue, Socket to) {
+    try {
+      Chunk chunk;
+      do {
+        chunk = queue.take();
+        if (chunk.fate().flow() != Flow.DROP) {
+          faults.awaitDelivery(chunk.fate());
+          write(chunk.bytes(), to);
+        }
+      } while (chunk.bytes().length > 0);
+    } catch (InterruptedException interrupt) {
+      reset();
+    }
+    if (openDirections.decrementAndGet() == 0) {
+      closeQuietly(client);
+      closeQuietly(server);
+    }
+  }
+
+  private static void write(byte[] bytes, Socket to) {
+    try {
+      if (bytes.length == 0) {
+        to.shutdownOutput();
+      } else {
+        to.getOutputStream().write(bytes);
+      }
+    } catch (IOException receiverIsGone) {
+      // The opposite direction's reader sees that too, and may still have bytes to deliver.
+    }
+  }
+
+  private static void abort(Socket socket) {
+    try {
+      socket.setSoLinger(true, 0);
+    } catch (IOException alreadyClosed) {
+      // Closing it again below is harmless.
+    }
+    closeQuietly(socket);
+  }
+
+  static void closeQuietly(Closeable socket) {
+    try {
+      socket.close();
+    } catch (IOException unusable) {
+      // The socket is released whether or not closing reports an error.
+    }
+  }
+}
