@@ -1,0 +1,51 @@
+package dev.holdfast.tck.history;
+
+import dev.holdfast.tck.Relay;
+import java.time.Duration;
+import java.util.Random;
+
+/** A client machine: one relay, and the worker process that runs behind it just now. */
+final class Node implements AutoCloseable {
+  private final Stage stage;
+  private final String name;
+  private final Duration turn;
+  private final Random seeds;
+  private final Relay relay = new Relay();
+  private final String url;
+  private int generation;
+  private volatile WorkerProcess worker;
+
+  Node(Stage stage, String name, Duration turn, long seed) {
+    this.stage = stage;
+    this.name = name;
+    this.turn = turn;
+    this.seeds = new Random(seed);
+    this.url = stage.fixture().urlThrough(relay);
+    this.worker = nextWorker();
+  }
+
+  Relay relay() {
+    return relay;
+  }
+
+  WorkerProcess worker() {
+    return worker;
+  }
+
+  void killAndRestart() {
+    worker.kill();
+    worker = nextWorker();
+    worker.awaitReady();
+    worker.startWork();
+  }
+
+  private WorkerProcess nextWorker() {
+    return new WorkerProcess(stage, name + ++generation, url, turn, seeds.nextLong());
+  }
+
+  @Override
+  public void close() {
+    worker.discard();
+    relay.close();
+  }
+}

@@ -1,0 +1,58 @@
+package dev.holdfast.tck.history;
+
+import static java.util.stream.Collectors.joining;
+
+import java.util.Map;
+import java.util.Optional;
+import java.util.TreeMap;
+
+/** The counts of a run. Thread-safe. */
+final class Tally {
+  static final String GRANTS = "grants";
+  static final String WRITES = "fenced writes";
+  static final String FENCED_OFF = "stale accesses refused";
+
+  private final Map<String, Long> operations = new TreeMap<>();
+  private final Map<String, Long> details = new TreeMap<>();
+  private final Map<String, Long> faults = new TreeMap<>();
+
+  synchronized void operation(String label) {
+    operations.merge(label, 1L, Long::sum);
+  }
+
+  /** Counts how a lease was acquired, or how an attempt or a lease ended. */
+  synchronized void detail(String label) {
+    details.merge(label, 1L, Long::sum);
+  }
+
+  synchronized void fault(String label) {
+    faults.merge(label, 1L, Long::sum);
+  }
+
+  /** Tells why a run with these counts proves nothing, if that is so. */
+  synchronized Optional<String> emptiness() {
+    if (faults.isEmpty()) {
+      return Optional.of("no fault was injected");
+    }
+    if (!operations.containsKey(WRITES)) {
+      return Optional.of("no holder got as far as a write");
+    }
+    return Optional.empty();
+  }
+
+  synchronized String summary(int violations) {
+    return "%d operations, %d faults, %d violations\n  operations: %s\n  leases: %s\n  faults: %s"
+        .formatted(
+            sum(operations), sum(faults), violations, list(operations), list(details), list(faults));
+  }
+
+  private static long sum(Map<String, Long> counts) {
+    return counts.values().stream().mapToLong(Long::longValue).sum();
+  }
+
+  private static String list(Map<String, Long> counts) {
+    return counts.entrySet().stream()
+        .map(count -> count.getKey() + " " + count.getValue())
+        .collect(joining(", "));
+  }
+}

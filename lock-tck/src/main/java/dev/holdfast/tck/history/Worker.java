@@ -1,0 +1,128 @@
+package dev.holdfast.tck.history;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import dev.holdfast.LockClient;
+import dev.holdfast.tck.history.Message.Kind;
+import java.io.BufferedReader;
+import java.io.IOException;
+import java.io.InputStreamReader;
+import java.io.PrintWriter;
+import java.io.StringWriter;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Random;
+
+/** The program of a worker process: one client, and threads that run a {@link Workload} on it. */
+final class Worker {
+  private static final int THREADS = 4;
+
+  private final LockClient client;
+  private final WorkerLink link;
+  private final Duration ttl;
+  private final boolean sharing;
+  private final Random seeds;
+  private final List<Thread> threads = new ArrayList<>();
+  private volatile boolean running;
+
+  private Worker(LockClient client, WorkerLink link, Duration ttl, boolean sharing, long seed) {
+    this.client = client;
+    this.link = link;
+    this.ttl = ttl;
+    this.sharing = sharing;
+    this.seeds = new Random(seed);
+  }
+
+  /** Takes a label, the URL, the namespace, the TTL, the turn, whether to share, and a seed. */
+  public static void main(String[] args) throws IOException {
+    WorkerLink link = new WorkerLink(args[0]);
+    Duration ttl = Duration.parse(args[3]);
+    // The store may be down on purpose just now, so the client must not wait for it.
+    LockClient client =
+        LockClient.builder()
+            .clientName(args[0])
+            .url(args[1])
+            .namespace(args[2])
+            .ttl(ttl)
+            .turn(Duration.parse(args[4]))
+            .timeout(ttl.dividedBy(2))
+            .build();
+    Worker worker =
+        new Worker(client, link, ttl, Boolean.parseBoolean(args[5]), Long.parseLong(args[6]));
+    link.send(Message.of(Kind.READY, System.nanoTime()));
+    BufferedReader commands = new BufferedReader(new InputStreamReader(System.in, UTF_8));
+    for (String line = commands.readLine(); line != null; line = commands.readLine()) {
+      worker.obey(Message.parse(line).orElseThrow());
+    }
+    // The run has gone away; a driver's threads must not keep this process behind.
+    Runtime.getRuntime().halt(0);
+  }
+
+  private void obey(Message command) {
+    switch (command.kind()) {
+      case START -> start();
+      case LINGER -> link.askToLinger(command.number(0), List.of(command.text(1).split(",")));
+      case VALUE -> link.answerRead(command);
+      case SETTLE -> settle(Duration.parse(command.text(0)));
+      default -> throw new IllegalArgumentException("Not a command: " + command);
+    }
+  }
+
+  private void start() {
+    running = true;
+    for (int i = 0; i < THREADS; i++) {
+      Workload workload = newWorkload();
+      threads.add(
+          spawn(
+              () -> {
+                while (running) {
+                  workload.step();
+                }
+              }));
+    }
+  }
+
+  /** Waits on another thread, since this one must go on delivering the answers to reads. */
+  private void settle(Duration patience) {
+    running = false;
+    link.stopLingering();
+    List<Thread> stopping = List.copyOf(threads);
+    threads.clear();
+    Workload workload = newWorkload();
+    spawn(
+        () -> {
+          for (Thread thread : stopping) {
+            thread.join();
+          }
+          workload.takeEachLock(patience);
+          link.send(Message.of(Kind.SETTLED));
+        });
+  }
+
+  private Workload newWorkload() {
+    return new Workload(client, link, ttl, sharing, seeds.nextLong());
+  }
+
+  private Thread spawn(Job job) {
+    Thread thread =
+        new Thread(
+            () -> {
+              try {
+                job.run();
+              } catch (InterruptedException | RuntimeException | Error unexpected) {
+                StringWriter trace = new StringWriter();
+                unexpected.printStackTrace(new PrintWriter(trace));
+                link.send(
+                    Message.of(
+                        Kind.VIOLATION, "API", "a call failed in a way that no fault explains", trace));
+              }
+            });
+    thread.start();
+    return thread;
+  }
+
+  private interface Job {
+    void run() throws InterruptedException;
+  }
+}
