@@ -1,0 +1,59 @@
+package dev.holdfast.examples.sql;
+
+import static java.util.concurrent.TimeUnit.NANOSECONDS;
+
+import dev.holdfast.BackendUnavailableException;
+import dev.holdfast.LockConfigurationException;
+import dev.holdfast.spi.StoreContext;
+import java.sql.Connection;
+import java.sql.SQLException;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.CompletionException;
+import java.util.concurrent.ExecutorService;
+import java.util.concurrent.Executors;
+import javax.sql.DataSource;
+
+/** Gives JDBC what the SPI asks of a request: one time limit, no interrupts, and typed errors. */
+final class Database {
+  interface Request<T> {
+    T run(Connection connection) throws SQLException;
+  }
+
+  private final DataSource source;
+  private final long timeoutNanos;
+  private final ExecutorService threads;
+
+  Database(DataSource source, StoreContext context) {
+    this.source = source;
+    this.timeoutNanos = context.timeout().toNanos();
+    this.threads = Executors.newCachedThreadPool(task -> context.newThread("sql", task));
+  }
+
+  /** Waits for another thread, since no JDBC setting limits connecting and a statement together. */
+  <T> T call(Request<T> request) {
+    try {
+      return CompletableFuture.supplyAsync(() -> connectAndRun(request), threads)
+          .orTimeout(timeoutNanos, NANOSECONDS)
+          .join();
+    } catch (CompletionException failure) {
+      Throwable cause = failure.getCause();
+      // The standard states: 28 is a refused login, 42 a missing table or right.
+      if (cause instanceof SQLException e && String.valueOf(e.getSQLState()).matches("(28|42).*")) {
+        throw new LockConfigurationException("The database refused: " + e.getMessage(), e);
+      }
+      throw new BackendUnavailableException("The database is unavailable: " + cause, cause);
+    }
+  }
+
+  private <T> T connectAndRun(Request<T> request) {
+    try (Connection connection = source.getConnection()) {
+      return request.run(connection);
+    } catch (SQLException failure) {
+      throw new CompletionException(failure);
+    }
+  }
+
+  void close() {
+    threads.shutdown();
+  }
+}

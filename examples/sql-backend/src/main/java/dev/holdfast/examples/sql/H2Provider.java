@@ -1,0 +1,37 @@
+package dev.holdfast.examples.sql;
+
+import dev.holdfast.LockConfigurationException;
+import dev.holdfast.spi.Backend;
+import dev.holdfast.spi.BackendProvider;
+import dev.holdfast.spi.BackendUrl;
+import java.net.InetSocketAddress;
+import java.util.List;
+import java.util.Set;
+import org.h2.jdbcx.JdbcDataSource;
+
+/** Serves {@code h2://user:password@host:port/database}. */
+public final class H2Provider implements BackendProvider {
+  @Override
+  public Set<String> schemes() {
+    return Set.of("h2");
+  }
+
+  @Override
+  public Backend create(BackendUrl url) {
+    List<InetSocketAddress> hosts = url.endpoints(9092);
+    // A semicolon in the name would add settings to the JDBC URL, and those can run SQL.
+    if (hosts.size() != 1 || !url.path().matches("[\\w-]+")) {
+      throw new LockConfigurationException(
+          "An h2 URL has one host and a database name of [A-Za-z0-9_-]: h2://localhost/locks");
+    }
+    String address = hosts.get(0).getHostString() + ":" + hosts.get(0).getPort();
+    return context -> {
+      long timeout = context.timeout().toMillis();
+      JdbcDataSource source = new JdbcDataSource();
+      source.setURL("jdbc:h2:tcp://" + address + "/" + url.path() + ";NETWORK_TIMEOUT=" + timeout);
+      source.setUser(url.user().orElse(""));
+      source.setPassword(url.password().orElse(""));
+      return new SqlBackend(source).open(context);
+    };
+  }
+}

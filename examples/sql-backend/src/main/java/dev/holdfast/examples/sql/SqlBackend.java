@@ -1,0 +1,21 @@
+package dev.holdfast.examples.sql;
+
+import dev.holdfast.spi.Backend;
+import dev.holdfast.spi.ClaimStore;
+import dev.holdfast.spi.StoreContext;
+import javax.sql.DataSource;
+
+/** Keeps locks in the table that {@code holdfast-schema.sql} creates. Thread-safe. */
+public final class SqlBackend implements Backend {
+  private final DataSource dataSource;
+
+  /** Uses connections that commit each statement and have a network timeout. No I/O. */
+  public SqlBackend(DataSource dataSource) {
+    this.dataSource = dataSource;
+  }
+
+  @Override
+  public ClaimStore open(StoreContext context) {
+    return new SqlStore(new Database(dataSource, context), context);
+  }
+}
