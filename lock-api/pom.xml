@@ -11,6 +11,11 @@
   <artifactId>lock-api</artifactId>
   <description>The lock API, the backend SPI, the engine and the in-memory backend.</description>
 
+  <properties>
+    <!-- With one processor Lincheck parks its idle threads; otherwise they spin on every core. -->
+    <test.jvm.options>-XX:TieredStopAtLevel=1 -XX:+UseSerialGC -Xmx1g -XX:ActiveProcessorCount=1</test.jvm.options>
+  </properties>
+
   <dependencies>
     <dependency>
       <groupId>org.slf4j</groupId>
@@ -28,6 +33,13 @@
     <dependency>
       <groupId>org.slf4j</groupId>
       <artifactId>slf4j-simple</artifactId>
+      <scope>test</scope>
+    </dependency>
+    <dependency>
+      <groupId>org.jetbrains.lincheck</groupId>
+      <artifactId>lincheck</artifactId>
+      <!-- 3.6 and 3.7 take the engine for thread-local and try no switches, as the control test shows. -->
+      <version>3.4</version>
       <scope>test</scope>
     </dependency>
   </dependencies>

@@ -1,0 +1,105 @@
+package dev.holdfast.config;
+
+import static org.junit.jupiter.api.Assertions.assertEquals;
+import static org.junit.jupiter.api.Assertions.assertFalse;
+import static org.junit.jupiter.api.Assertions.assertThrows;
+import static org.junit.jupiter.api.Assertions.assertTrue;
+
+import dev.holdfast.Lease;
+import dev.holdfast.LockClient;
+import dev.holdfast.LockConfigurationException;
+import dev.holdfast.memory.MemoryProvider;
+import dev.holdfast.spi.Backend;
+import dev.holdfast.spi.BackendUrl;
+import java.time.Duration;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.function.Executable;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
+
+class ConfigurationTest {
+  @ParameterizedTest
+  @CsvSource(
+      delimiter = '|',
+      value = {
+        "memory:?tll=1s | Unknown option tll for memory. Known options: namespace, ttl, turn,",
+        "memory:?ttl=30 | ttl is not a duration; write a number and its unit",
+        "memory:?ttl=0 | ttl must be from 200ms to 1d",
+        "memory:?ttl=1ns | ttl must be from 200ms to 1d",
+        "memory:?ttl=PT-1S | ttl must be from 200ms to 1d",
+        "memory:?ttl=PT2562047788015215H | ttl must be from 200ms to 1d",
+        "memory:?turn=2m | turn must be from 0 to 1m",
+        "memory:?timeout=0 | timeout must be from 10ms to 10m",
+        "memory:?tokenOffset=-1 | tokenOffset must be a whole number",
+        "memory:?namespace=a/b | namespace takes",
+        "memory:?namespace=.. | namespace takes",
+        "memory://host | has no host",
+        "mongo://h | No backend serves the scheme mongo. Installed: memory",
+        "etcd://h | Add the dependency dev.holdfast:lock-etcd"
+      })
+  void aWrongSettingIsNamed(String url, String cause) {
+    assertRefused(cause, () -> LockClient.connect(url));
+  }
+
+  @Test
+  void theBuilderOverridesTheUrlWhoseOptionsIgnoreCase() throws InterruptedException {
+    try (LockClient locks =
+            LockClient.builder()
+                .url(" MEMORY:?TTL=5s & TOKENOFFSET=1000 & clientname=night%20job\r\n")
+                .ttl(Duration.ofDays(1))
+                .password("SECRET")
+                .connect();
+        Lease lease = locks.lock("a").acquire()) {
+      assertEquals(Duration.ofDays(1), locks.status().ttl());
+      assertEquals(1256, lease.token());
+      String owner = locks.inspect("a").get(0).owner();
+      assertTrue(owner.endsWith(":" + ProcessHandle.current().pid() + ":night%20job"), owner);
+      assertFalse(locks.toString().contains("SECRET"));
+    }
+  }
+
+  @Test
+  void aTokenThatWouldOverflowIsAnError() {
+    try (LockClient locks = LockClient.connect("memory:?tokenOffset=" + (Long.MAX_VALUE - 300))) {
+      assertRefused("tokens overflow", () -> locks.lock("a").acquire());
+    }
+  }
+
+  @Test
+  void onlyANamedMemoryStoreIsShared() {
+    try (LockClient first = LockClient.connect("memory:");
+        LockClient second = LockClient.connect("memory:");
+        LockClient firstNamed = LockClient.connect("memory:shared");
+        LockClient secondNamed = LockClient.connect("memory:shared")) {
+      assertTrue(first.lock("a").tryAcquire().isPresent());
+      assertTrue(second.lock("a").tryAcquire().isPresent());
+      assertTrue(firstNamed.lock("a").tryAcquire().isPresent());
+      assertFalse(secondNamed.lock("a").tryAcquire().isPresent());
+    }
+  }
+
+  @Test
+  void aBackendObjectTakesThePlaceOfAUrl() {
+    Backend backend = new MemoryProvider().create(BackendUrl.parse("memory:"));
+    try (LockClient first = LockClient.builder().backend(backend).connect();
+        LockClient second = LockClient.builder().backend(backend).build()) {
+      assertTrue(first.lock("a").tryAcquire().isPresent());
+      assertFalse(second.lock("a").tryAcquire().isPresent());
+    }
+    assertRefused("no URL", () -> LockClient.builder().backend(backend).url("memory:").build());
+  }
+
+  @Test
+  void theEmptyNamespaceRefusesWhatCouldTouchOthersData() {
+    try (LockClient locks = LockClient.connect("memory:?namespace=")) {
+      assertThrows(IllegalArgumentException.class, () -> locks.lock("a/b"));
+      assertThrows(UnsupportedOperationException.class, () -> locks.list("", 10));
+      assertThrows(UnsupportedOperationException.class, () -> locks.forceRelease("a", "id"));
+    }
+  }
+
+  private static void assertRefused(String cause, Executable call) {
+    String message = assertThrows(LockConfigurationException.class, call).getMessage();
+    assertTrue(message.contains(cause), message);
+  }
+}

@@ -1,0 +1,68 @@
+package dev.holdfast.config;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static org.junit.jupiter.api.Assertions.assertEquals;
+import static org.junit.jupiter.api.Assertions.assertTrue;
+
+import dev.holdfast.LockClient;
+import dev.holdfast.LockConfigurationException;
+import java.io.File;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.Map;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
+
+/** Each case runs in a JVM of its own, since a process cannot change its environment. */
+class EnvironmentTest {
+  @TempDir Path classPath;
+
+  public static void main(String[] args) {
+    try (LockClient locks = LockClient.connect()) {
+      System.out.print(locks + " " + Environment.configuredUrl().password().orElse("-"));
+    } catch (LockConfigurationException refused) {
+      System.out.print(refused.getMessage());
+    }
+  }
+
+  @Test
+  void thePropertyBeatsTheVariableWhichBeatsTheFile() throws IOException {
+    writeFile("# locks\r\n  Holdfast.URL = memory:file  \r\nholdfast.password: pässword\r\n");
+    Map<String, String> variables = Map.of("HOLDFAST_URL", "memory:env", "HOLDFAST_PASSWORD", "x");
+    assertEquals("LockClient on memory:file pässword", connect("", Map.of()));
+    assertEquals("LockClient on memory:env x", connect("", variables));
+    assertEquals("LockClient on memory:property x", connect("memory:property", variables));
+  }
+
+  @Test
+  void withNoConfigurationThereIsNoFallback() throws IOException {
+    assertTrue(connect("", Map.of()).startsWith("No lock store is configured"));
+  }
+
+  @Test
+  void aKeyThatWouldBeIgnoredIsAnError() throws IOException {
+    writeFile("holdfast.url=memory:\nholdfast.ttl=5s\n");
+    assertTrue(connect("", Map.of()).contains("has the key holdfast.ttl"));
+  }
+
+  private void writeFile(String text) throws IOException {
+    Files.writeString(classPath.resolve("holdfast.properties"), text);
+  }
+
+  private String connect(String property, Map<String, String> variables) throws IOException {
+    ProcessBuilder command =
+        new ProcessBuilder(
+            Path.of(System.getProperty("java.home"), "bin", "java").toString(),
+            "-XX:TieredStopAtLevel=1",
+            "-Dfile.encoding=UTF-8",
+            "-Dstdout.encoding=UTF-8",
+            "-Dholdfast.url=" + property,
+            "-cp",
+            classPath + File.pathSeparator + System.getProperty("java.class.path"),
+            EnvironmentTest.class.getName());
+    command.environment().keySet().removeIf(name -> name.startsWith("HOLDFAST_"));
+    command.environment().putAll(variables);
+    return new String(command.start().getInputStream().readAllBytes(), UTF_8);
+  }
+}
