@@ -19,6 +19,9 @@ final class Database {
     T run(Connection connection) throws SQLException;
   }
 
+  // SQL states: a refused login, a missing table, and H2's missing right or database.
+  private static final String REFUSALS = "28...|42...|90096|90146|90149";
+
   private final DataSource source;
   private final long timeoutNanos;
   private final ExecutorService threads;
@@ -37,8 +40,7 @@ final class Database {
           .join();
     } catch (CompletionException failure) {
       Throwable cause = failure.getCause();
-      // The standard states: 28 is a refused login, 42 a missing table or right.
-      if (cause instanceof SQLException e && String.valueOf(e.getSQLState()).matches("(28|42).*")) {
+      if (cause instanceof SQLException e && String.valueOf(e.getSQLState()).matches(REFUSALS)) {
         throw new LockConfigurationException("The database refused: " + e.getMessage(), e);
       }
       throw new BackendUnavailableException("The database is unavailable: " + cause, cause);

@@ -1,0 +1,74 @@
+package dev.holdfast.examples.sql;
+
+import static org.junit.jupiter.api.Assertions.assertEquals;
+import static org.junit.jupiter.api.Assertions.assertFalse;
+import static org.junit.jupiter.api.Assertions.assertThrows;
+import static org.junit.jupiter.api.Assertions.assertTrue;
+
+import dev.holdfast.Lease;
+import dev.holdfast.LockClient;
+import dev.holdfast.LockConfigurationException;
+import java.nio.file.Path;
+import java.util.Optional;
+import javax.sql.DataSource;
+import org.junit.jupiter.api.AfterEach;
+import org.junit.jupiter.api.BeforeEach;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
+
+class SqlBackendTest {
+  private H2Fixture database;
+
+  @BeforeEach
+  void start(@TempDir Path directory) throws Exception {
+    database = new H2Fixture(directory);
+  }
+
+  @AfterEach
+  void stop() {
+    database.close();
+  }
+
+  @Test
+  void aClientOnADataSourceExcludesOneFromAUrl() throws Exception {
+    DataSource dataSource = database.dataSource();
+    try (LockClient locks = LockClient.builder().backend(new SqlBackend(dataSource)).connect();
+        LockClient rival = LockClient.connect(database.url());
+        Lease lease = locks.lock("ticket").acquire()) {
+      assertEquals(Optional.empty(), rival.lock("ticket").tryAcquire());
+      lease.verify();
+    }
+  }
+
+  @Test
+  void aWrongPasswordIsAConfigurationErrorThatDoesNotShowIt() {
+    String message = refusal(database.url().replace("secret", "hunter2"));
+    assertTrue(message.contains("Wrong user name or password"), message);
+    assertFalse(message.contains("hunter2"), message);
+  }
+
+  @Test
+  void aMissingTableIsNamed() throws Exception {
+    database.execute("DROP TABLE holdfast_locks");
+    String message = refusal(database.url());
+    assertTrue(message.contains("HOLDFAST_LOCKS"), message);
+  }
+
+  @Test
+  void aMissingDatabaseIsNamed() {
+    String message = refusal(database.url() + "-mistyped");
+    assertTrue(message.contains("locks-mistyped"), message);
+  }
+
+  @Test
+  void aDatabaseNameCannotCarryJdbcSettings() {
+    String message = refusal(database.url() + "%3BMODE%3DMySQL");
+    assertTrue(message.contains("a database name of"), message);
+  }
+
+  private static String refusal(String url) {
+    return assertThrows(
+            LockConfigurationException.class, () -> LockClient.connect(url + "?timeout=20s"))
+        .getMessage();
+  }
+}

@@ -1,0 +1,27 @@
+package dev.holdfast.tck.broken;
+
+import static org.junit.jupiter.api.Assertions.assertThrows;
+import static org.junit.jupiter.api.Assertions.assertTrue;
+
+import dev.holdfast.tck.history.HistoryCheck;
+import org.junit.jupiter.api.Test;
+
+/** The history check from end to end: real processes, real faults and a real server. */
+class BrokenHistoryTest {
+  @Test
+  void aCorrectLockPassesThoughItsServerForgetsEverything() throws Exception {
+    try (TutorialFixture fixture = TutorialFixture.correct()) {
+      HistoryCheck.of(fixture).lossyFault("amnesia", random -> fixture.restart()).run();
+    }
+  }
+
+  @Test
+  void aLockThatExcludesNobodyFailsWithTheSeedAndTheLeasesThatOverlap() {
+    try (TutorialFixture fixture = TutorialFixture.with(Flaw.SET_WITHOUT_NX)) {
+      String message = assertThrows(AssertionError.class, HistoryCheck.of(fixture)::run).getMessage();
+      assertTrue(
+          message.matches("(?s).* seed -?\\d+ failed.*\nX1: .*\n +\\w+ lease .*\n +\\w+ lease .*"),
+          message);
+    }
+  }
+}

@@ -1,0 +1,280 @@
+package dev.holdfast.tck.broken;
+
+import dev.holdfast.BackendUnavailableException;
+import dev.holdfast.spi.Capability;
+import dev.holdfast.spi.Claim;
+import dev.holdfast.spi.ClaimState;
+import dev.holdfast.tck.broken.TutorialStore.Setup;
+import java.util.Locale;
+import java.util.Set;
+import java.util.concurrent.atomic.AtomicLong;
+
+/** The broken backends: each is one mistake in {@link TutorialStore}, with the rule that it breaks. */
+enum Flaw {
+SET_WITHOUT_NX("X1") {
+@Override
+TutorialStore open(Setup setup) {
+return new TutorialStore(setup) {
+@Override
+long take(Claim claim) {
+return run(claim, "redis.call('set', key, id, 'px', ttl) " + RETURN_NUMBER);
+}
+};
+}
+},
+
+CHECK_THEN_SET("X1") {
+@Override
+TutorialStore open(Setup setup) {
+return new TutorialStore(setup) {
+@Override
+long take(Claim claim) {
+boolean busy = run(claim, "return redis.call('exists', key)") == 1;
+return busy ? 0 : run(claim, "redis.call('set', key, id, 'px', ttl) " + RETURN_NUMBER);
+}
+};
+}
+},
+
+NAMES_IGNORE_CASE("X3") {
+@Override
+TutorialStore open(Setup setup) {
+return new TutorialStore(setup) {
+@Override
+String key(Claim claim) {
+return super.key(claim).toLowerCase(Locale.ROOT);
+}
+};
+}
+},
+
+TOKENS_PER_CLIENT("F1") {
+@Override
+TutorialStore open(Setup setup) {
+return new TutorialStore(setup) {
+private final AtomicLong grants = new AtomicLong();
+
+@Override
+long take(Claim claim) {
+return super.take(claim) == 0 ? 0 : grants.incrementAndGet();
+}
+};
+}
+},
+
+TOKENS_RESTART_WITH_THE_SERVER("F2") {
+@Override
+TutorialStore open(Setup setup) {
+return new TutorialStore(setup) {
+@Override
+long take(Claim claim) {
+return run(claim, SET_OR_STOP + "return redis.call('incr', key .. '#count')");
+}
+};
+}
+},
+
+TOKENS_RESTART_WHEN_IDLE("F2") {
+@Override
+TutorialStore open(Setup setup) {
+return new TutorialStore(setup) {
+@Override
+long take(Claim claim) {
+return run(claim, SET_OR_STOP + "local number = redis.call('incr', key .. '#count') " + "redis.call('pexpire', key .. '#count', ttl) return number");
+}
+};
+}
+},
+
+NO_RENEWAL("L1") {
+@Override
+TutorialStore open(Setup setup) {
+return new TutorialStore(setup) {
+@Override
+boolean extend(Claim claim) {
+return run(claim, UNLESS_OWNER_STOP + "return 1") == 1;
+}
+};
+}
+},
+
+OUTAGE_REPORTED_AS_LOSS("L2") {
+@Override
+TutorialStore open(Setup setup) {
+return new TutorialStore(setup) {
+@Override
+boolean extend(Claim claim) {
+try { return super.extend(claim); } catch (BackendUnavailableException outage) { return false; }
+}
+};
+}
+},
+
+DEADLINE_FROM_THE_REPLY("L3") {
+@Override
+TutorialStore open(Setup setup) {
+return new TutorialStore(setup) {
+@Override
+long deadline(long sentAt) {
+return super.deadline(context.nanoTime());
+}
+};
+}
+},
+
+RENEWAL_WITHOUT_OWNER_CHECK("L5") {
+@Override
+TutorialStore open(Setup setup) {
+return new TutorialStore(setup) {
+@Override
+boolean extend(Claim claim) {
+return run(claim, "return redis.call('pexpire', key, ttl)") == 1;
+}
+};
+}
+},
+
+CHECK_THEN_RENEW("L5") {
+@Override
+TutorialStore open(Setup setup) {
+return new TutorialStore(setup) {
+@Override
+boolean extend(Claim claim) {
+return run(claim, UNLESS_OWNER_STOP + "return 1") == 1 && run(claim, "return redis.call('pexpire', key, ttl)") == 1;
+}
+};
+}
+},
+
+RENEWAL_RECREATES_THE_KEY("L5") {
+@Override
+TutorialStore open(Setup setup) {
+return new TutorialStore(setup) {
+@Override
+boolean extend(Claim claim) {
+return super.extend(claim) || run(claim, SET_OR_STOP + "return 1") == 1;
+}
+};
+}
+},
+
+VERIFY_FROM_MEMORY("L5") {
+@Override
+TutorialStore open(Setup setup) {
+return new TutorialStore(setup) {
+@Override
+public ClaimState verify(Claim claim) {
+return granted(claim);
+}
+};
+}
+},
+
+NO_EXPIRY("L6") {
+@Override
+TutorialStore open(Setup setup) {
+return new TutorialStore(setup) {
+@Override
+long take(Claim claim) {
+return run(claim, "if redis.call('setnx', key, id) == 0 then return 0 end " + RETURN_NUMBER);
+}
+
+@Override
+boolean extend(Claim claim) {
+return run(claim, UNLESS_OWNER_STOP + "return 1") == 1;
+}
+};
+}
+},
+
+SET_THEN_EXPIRE("L6") {
+@Override
+TutorialStore open(Setup setup) {
+return new TutorialStore(setup) {
+@Override
+long take(Claim claim) {
+boolean set = run(claim, "return redis.call('setnx', key, id)") == 1;
+return set ? run(claim, "redis.call('pexpire', key, ttl) " + RETURN_NUMBER) : 0;
+}
+};
+}
+},
+
+RELEASE_WITHOUT_OWNER_CHECK("R1") {
+@Override
+TutorialStore open(Setup setup) {
+return new TutorialStore(setup) {
+@Override
+boolean delete(Claim claim) {
+return run(claim, "return redis.call('del', key)") == 1;
+}
+};
+}
+},
+
+CHECK_THEN_DELETE("R1") {
+@Override
+TutorialStore open(Setup setup) {
+return new TutorialStore(setup) {
+@Override
+boolean delete(Claim claim) {
+return run(claim, UNLESS_OWNER_STOP + "return 1") == 1 && run(claim, "return redis.call('del', key)") == 1;
+}
+};
+}
+},
+
+RELEASE_ALWAYS_SUCCEEDS("R2") {
+@Override
+TutorialStore open(Setup setup) {
+return new TutorialStore(setup) {
+@Override
+boolean delete(Claim claim) {
+super.delete(claim); return true;
+}
+};
+}
+},
+
+OUTAGE_REPORTED_AS_BUSY("W2") {
+@Override
+TutorialStore open(Setup setup) {
+return new TutorialStore(setup) {
+@Override
+long take(Claim claim) {
+try { return super.take(claim); } catch (BackendUnavailableException outage) { return 0; }
+}
+};
+}
+},
+
+COUNTER_LEFT_PER_NAME("H1") {
+@Override
+TutorialStore open(Setup setup) {
+return new TutorialStore(setup) {
+@Override
+long take(Claim claim) {
+return run(claim, SET_OR_STOP + "redis.call('incr', key .. '#count') " + RETURN_NUMBER);
+}
+};
+}
+},
+
+SHARING_ONLY_DECLARED("X4"),
+
+FAIRNESS_ONLY_DECLARED("W6");
+
+final String rule;
+
+Flaw(String rule) { this.rule = rule; }
+
+TutorialStore open(Setup setup) { return new TutorialStore(setup); }
+
+Set<Capability> capabilities() {
+return switch (this) {
+case SHARING_ONLY_DECLARED -> Set.of(Capability.SHARING);
+case FAIRNESS_ONLY_DECLARED -> Set.of(Capability.FAIRNESS);
+default -> Set.of();
+};
+}
+}
