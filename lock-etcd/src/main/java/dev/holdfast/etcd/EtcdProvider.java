@@ -1,0 +1,28 @@
+package dev.holdfast.etcd;
+
+import dev.holdfast.spi.Backend;
+import dev.holdfast.spi.BackendProvider;
+import dev.holdfast.spi.BackendUrl;
+import java.util.Set;
+
+/** Serves {@code etcd://} URLs. Public only so that {@link java.util.ServiceLoader} can make it. */
+public final class EtcdProvider implements BackendProvider {
+  /** Makes the provider, with no I/O. */
+  public EtcdProvider() {}
+
+  @Override
+  public Set<String> schemes() {
+    return Set.of("etcd");
+  }
+
+  @Override
+  public Set<String> options() {
+    return Set.of("tls", "ca");
+  }
+
+  @Override
+  public Backend create(BackendUrl url) {
+    EtcdUrl settings = EtcdUrl.of(url);
+    return new EtcdBackend((context, timer) -> new GrpcTransport(settings, context, timer));
+  }
+}

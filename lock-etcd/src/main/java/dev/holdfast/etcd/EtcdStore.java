@@ -1,0 +1,349 @@
+package dev.holdfast.etcd;
+
+import com.google.protobuf.ByteString;
+import dev.holdfast.BackendUnavailableException;
+import dev.holdfast.ClaimInfo;
+import dev.holdfast.LockConfigurationException;
+import dev.holdfast.LockException;
+import dev.holdfast.spi.Claim;
+import dev.holdfast.spi.ClaimState;
+import dev.holdfast.spi.ClaimStore;
+import dev.holdfast.spi.StoreContext;
+import io.etcd.jetcd.api.KeyValue;
+import io.etcd.jetcd.api.RangeResponse;
+import io.etcd.jetcd.api.TxnRequest;
+import io.etcd.jetcd.api.TxnResponse;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.stream.Collectors;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/** A client's claims as keys on one lease, queued by create revision. */
+final class EtcdStore implements ClaimStore {
+  private static final Logger LOG = LoggerFactory.getLogger(EtcdStore.class);
+
+  /** Placing reads at most so many keys beyond the claim's limit, however long the queue is. */
+  private static final long QUEUE_READ_AHEAD = 32;
+
+  /** With the time to leave a silent connection, a lost notification costs under 2 s. */
+  private static final Duration POLL_INTERVAL = Duration.ofMillis(750);
+
+  private final StoreContext context;
+  private final Transport transport;
+  private final Timer timer;
+  private final Layout layout;
+  private final Session session;
+  private final Writes writes;
+  private final Reads reads;
+  private final Waiters waiters;
+  private final Listing listing;
+
+  /** By id. A key on the lease that is not here is an orphan. */
+  private final Map<String, OwnClaim> own = new ConcurrentHashMap<>();
+
+  EtcdStore(StoreContext context, Transport transport, Timer timer) {
+    this.context = context;
+    this.transport = transport;
+    this.timer = timer;
+    layout = new Layout(context);
+    session = new Session(context, transport);
+    writes = new Writes(transport);
+    reads = new Reads(context, transport);
+    waiters = new Waiters(transport, layout, context.events(), timer);
+    listing = new Listing(layout, op -> rangeOf(reads.one(op, timeLimit())));
+  }
+
+  @Override
+  public ClaimState place(Claim claim, boolean queue) {
+    TimeLimit limit = timeLimit();
+    while (true) {
+      Session.Renewal lease = session.fresh(limit);
+      OwnClaim placed = new OwnClaim(claim, layout.key(claim.key(), claim.id()), lease.leaseId());
+      own.put(claim.id(), placed);
+      try {
+        return place(placed, lease, queue, limit);
+      } catch (RuntimeException failure) {
+        own.remove(claim.id());
+        if (!Errors.isLeaseGone(failure)) {
+          throw failure;
+        }
+        // Nothing was stored, so the same id can go on a new lease.
+        session.forget(lease.leaseId());
+        limit.check();
+      }
+    }
+  }
+
+  private ClaimState place(OwnClaim placed, Session.Renewal lease, boolean wait, TimeLimit limit) {
+    Claim claim = placed.claim;
+    Writes.Result result =
+        writes.enqueue(
+            claim.key(),
+            Ops.put(placed.key, layout.value(claim), lease.leaseId()),
+            Ops.getUnder(layout.queue(claim.key()), claim.limit() + QUEUE_READ_AHEAD),
+            limit);
+    placed.revision = result.txn().getHeader().getRevision();
+    long deadline = confirmedDeadline(placed, lease, result.txn(), limit);
+    RangeResponse read = result.last().getResponseRange();
+    if (read.getMore()) {
+      // More keys are ahead of it than its limit allows.
+      if (wait) {
+        waiters.add(placed);
+      }
+      return ClaimState.waiting().until(deadline);
+    }
+    List<KeyValue> queue = Layout.inQueueOrder(read.getKvsList());
+    if (Claim.countGranted(queue, Layout::limitOf) == queue.size()) {
+      placed.status = ClaimState.Status.GRANTED;
+      return placed.state().until(deadline);
+    }
+    if (wait) {
+      waiters.add(List.of(placed), queue, placed.revision);
+    }
+    return ClaimState.waiting().until(deadline);
+  }
+
+  /** Renews first if the answer was slow or came from a new leader, and else needs no request. */
+  private long confirmedDeadline(
+      OwnClaim placed, Session.Renewal before, TxnResponse answer, TimeLimit limit) {
+    Session.Renewal lease = before;
+    TxnResponse later = answer;
+    while (!lease.isConfirmedBy(later) || !session.hasTimeToSpare(lease)) {
+      limit.check();
+      lease = session.keepAlive(placed.leaseId, limit);
+      later = reads.one(Ops.get(placed.key), limit);
+      if (lease == null || !placed.isIn(rangeOf(later))) {
+        throw new BackendUnavailableException("etcd dropped the claim while it was being placed");
+      }
+      if (lease.isConfirmedBy(later) && lease.deadline() - context.nanoTime() > 0) {
+        break;
+      }
+    }
+    return lease.deadline();
+  }
+
+  @Override
+  public List<ClaimState> renew(List<Claim> claims) {
+    Session.Renewal known = session.latest();
+    Session.Renewal lease = known == null ? null : session.keepAlive(known.leaseId(), timeLimit());
+    Set<String> attached = lease == null ? Set.of() : reconcile(lease.leaseId());
+
+    List<OwnClaim> waiting = new ArrayList<>();
+    List<OwnClaim> toRead = new ArrayList<>();
+    for (Claim claim : claims) {
+      OwnClaim placed = own.get(claim.id());
+      if (placed == null) {
+        continue;
+      }
+      if (lease == null || placed.leaseId != lease.leaseId()) {
+        // Its lease ended before this call, or during it. Neither is ever renewed again.
+        drop(placed);
+      } else if (placed.isWaiting()) {
+        waiting.add(placed);
+      } else if (toRead.isEmpty() || !attached.contains(claim.id())) {
+        // The first is read to confirm the renewal, the others since the list of keys may lag.
+        toRead.add(placed);
+      }
+    }
+    Inquiry inquiry = new Inquiry(waiting, toRead);
+    if (lease == null || inquiry.last == null) {
+      return inquiry.states(claims);
+    }
+    if (!lease.isConfirmedBy(inquiry.last)) {
+      throw new BackendUnavailableException("etcd changed its leader during a renewal");
+    }
+    return inquiry.states(claims).stream().map(state -> extend(state, lease.deadline())).toList();
+  }
+
+  private static ClaimState extend(ClaimState state, long deadline) {
+    return switch (state.status()) {
+      case GRANTED, WAITING -> state.until(deadline);
+      case ABSENT, UNKNOWN -> state;
+    };
+  }
+
+  /** Deletes the keys that late or lost requests left on the lease, and returns the others' ids. */
+  private Set<String> reconcile(long leaseId) {
+    Set<String> attached = new HashSet<>();
+    for (ByteString key : timeLimit().await(transport.keysOf(leaseId))) {
+      // Read from the end, since a wrapped client may put a namespace of its own in front.
+      String path = key.toStringUtf8();
+      int slash = path.lastIndexOf('/');
+      String id = path.substring(slash + 1);
+      if (own.containsKey(id)) {
+        attached.add(id);
+      } else if (slash > 0 && id.startsWith(context.clientId() + "-")) {
+        String name = path.substring(path.lastIndexOf('/', slash - 1) + 1, slash);
+        writes.deleteInBackground(layout.key(name, id));
+      }
+    }
+    return attached;
+  }
+
+  @Override
+  public List<ClaimState> check(List<Claim> claims) {
+    List<OwnClaim> waiting = new ArrayList<>();
+    for (Claim claim : claims) {
+      OwnClaim placed = own.get(claim.id());
+      if (placed != null && placed.isWaiting()) {
+        waiting.add(placed);
+      }
+    }
+    return new Inquiry(waiting, List.of()).states(claims);
+  }
+
+  @Override
+  public ClaimState verify(Claim claim) {
+    OwnClaim placed = own.get(claim.id());
+    return new Inquiry(List.of(), placed == null ? List.of() : List.of(placed))
+        .states(List.of(claim))
+        .get(0);
+  }
+
+  @Override
+  public boolean remove(Claim claim) {
+    OwnClaim placed = own.get(claim.id());
+    if (placed != null && placed.isWaiting()) {
+      drop(placed);
+    }
+    try {
+      Writes.Result result = writes.delete(layout.key(claim.key(), claim.id()), timeLimit());
+      return result.last().getResponseDeleteRange().getDeleted() > 0 || result.repeated();
+    } finally {
+      // Any sooner, and a renewal could delete it as an orphan and make this release look late.
+      own.remove(claim.id());
+    }
+  }
+
+  private void drop(OwnClaim placed) {
+    placed.status = ClaimState.Status.ABSENT;
+    waiters.remove(placed);
+  }
+
+  /** Reads and deletes a key that cannot exist: that needs a lock's permissions, and changes nothing. */
+  @Override
+  public List<String> probe() {
+    TimeLimit limit = timeLimit();
+    ByteString key = layout.namesFrom(context.clientId());
+    try {
+      limit.await(transport.write(Ops.txn(List.of(Ops.get(key), Ops.delete(key)))));
+    } catch (LockConfigurationException refused) {
+      // With no namespace, the user may have been given single names.
+      if (!context.namespace().isEmpty() || !Errors.isPermissionDenied(refused)) {
+        throw refused;
+      }
+    }
+    session.fresh(limit);
+    return List.of();
+  }
+
+  @Override
+  public Optional<Duration> grantedTtl() {
+    return session.grantedTtl();
+  }
+
+  @Override
+  public Duration pollInterval() {
+    return POLL_INTERVAL;
+  }
+
+  @Override
+  public List<ClaimInfo> inspect(String key) {
+    return listing.inspect(layout.queue(key));
+  }
+
+  @Override
+  public List<ClaimInfo> list(String keyPrefix, int limit) {
+    return listing.list(keyPrefix, limit);
+  }
+
+  /** Goes alone, since an id of any length could make a shared transaction too large. */
+  @Override
+  public boolean evict(String key, String claimId) {
+    TxnRequest request = Ops.txn(List.of(Ops.delete(layout.key(key, claimId))));
+    TxnResponse response = timeLimit().await(transport.write(request));
+    return response.getResponses(0).getResponseDeleteRange().getDeleted() > 0;
+  }
+
+  @Override
+  public void close() {
+    try {
+      waiters.close();
+      session.revoke(timeLimit());
+    } catch (LockException failure) {
+      LOG.debug("The etcd lease was not revoked, and is left to expire", failure);
+    } finally {
+      transport.close();
+      timer.close();
+    }
+  }
+
+  private TimeLimit timeLimit() {
+    return new TimeLimit(context, transport);
+  }
+
+  private static RangeResponse rangeOf(TxnResponse read) {
+    return read.getResponses(0).getResponseRange();
+  }
+
+  /** Brings claims up to date: waiters by a read of their queue, holders by one of their key. */
+  private final class Inquiry {
+    private final Set<String> unanswered = new HashSet<>();
+    private @Nullable TxnResponse last;
+
+    Inquiry(List<OwnClaim> waiting, List<OwnClaim> holding) {
+      List<Reads.Read> all = new ArrayList<>();
+      waiting.stream()
+          .collect(Collectors.groupingBy(placed -> placed.claim.key()))
+          .forEach((name, claims) -> all.add(readQueue(name, claims)));
+      holding.forEach(placed -> all.add(readKey(placed)));
+      reads.all(all);
+    }
+
+    private Reads.Read readQueue(String name, List<OwnClaim> claims) {
+      claims.forEach(placed -> unanswered.add(placed.claim.id()));
+      return new Reads.Read(
+          Ops.getUnder(layout.queue(name), Ops.NO_LIMIT),
+          (range, txn) -> {
+            claims.forEach(placed -> unanswered.remove(placed.claim.id()));
+            last = txn;
+            waiters.add(
+                claims, Layout.inQueueOrder(range.getKvsList()), txn.getHeader().getRevision());
+          });
+    }
+
+    private Reads.Read readKey(OwnClaim placed) {
+      unanswered.add(placed.claim.id());
+      return new Reads.Read(
+          Ops.get(placed.key),
+          (range, txn) -> {
+            unanswered.remove(placed.claim.id());
+            last = txn;
+            if (!placed.isIn(range)) {
+              drop(placed);
+            }
+          });
+    }
+
+    List<ClaimState> states(List<Claim> claims) {
+      List<ClaimState> states = new ArrayList<>(claims.size());
+      for (Claim claim : claims) {
+        OwnClaim placed = own.get(claim.id());
+        if (placed == null) {
+          states.add(ClaimState.absent());
+        } else {
+          states.add(unanswered.contains(claim.id()) ? ClaimState.unknown() : placed.state());
+        }
+      }
+      return states;
+    }
+  }
+}

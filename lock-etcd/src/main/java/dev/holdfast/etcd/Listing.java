@@ -1,0 +1,75 @@
+package dev.holdfast.etcd;
+
+import com.google.protobuf.ByteString;
+import dev.holdfast.ClaimInfo;
+import io.etcd.jetcd.api.KeyValue;
+import io.etcd.jetcd.api.RangeResponse;
+import io.etcd.jetcd.api.RequestOp;
+import java.util.ArrayList;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.function.Function;
+
+/** Reads the claims on many names, a page at a time. */
+final class Listing {
+  /** Even with the longest names, a page stays below gRPC's default limit of 4 MiB a message. */
+  private static final int PAGE_KEYS = 1000;
+
+  private final Layout layout;
+  private final Function<RequestOp, RangeResponse> reader;
+
+  Listing(Layout layout, Function<RequestOp, RangeResponse> reader) {
+    this.layout = layout;
+    this.reader = reader;
+  }
+
+  List<ClaimInfo> inspect(ByteString queue) {
+    return layout.describe(queue, reader.apply(Ops.getUnder(queue, Ops.NO_LIMIT)).getKvsList());
+  }
+
+  /** Each name is read at one revision; the listing as a whole is not, so compaction is harmless. */
+  List<ClaimInfo> list(String namePrefix, int limit) {
+    ByteString from = layout.namesFrom(namePrefix);
+    ByteString end = Ops.endOf(from);
+    List<ClaimInfo> claims = new ArrayList<>();
+    int names = 0;
+    while (names < limit) {
+      RangeResponse page = reader.apply(Ops.range(from, end, PAGE_KEYS));
+      Map<ByteString, List<KeyValue>> queues = byQueue(page);
+      ByteString cutShort = null;
+      if (page.getMore()) {
+        ByteString lastKey = page.getKvs(page.getKvsCount() - 1).getKey();
+        cutShort = layout.queueOf(lastKey);
+        from = cutShort != null ? Ops.endOf(cutShort) : lastKey.concat(ByteString.copyFrom(new byte[1]));
+      }
+      for (Map.Entry<ByteString, List<KeyValue>> queue : queues.entrySet()) {
+        if (names == limit) {
+          break;
+        }
+        List<ClaimInfo> found =
+            queue.getKey().equals(cutShort)
+                ? inspect(queue.getKey())
+                : layout.describe(queue.getKey(), queue.getValue());
+        if (claims.addAll(found)) {
+          names++;
+        }
+      }
+      if (!page.getMore()) {
+        break;
+      }
+    }
+    return claims;
+  }
+
+  private Map<ByteString, List<KeyValue>> byQueue(RangeResponse page) {
+    Map<ByteString, List<KeyValue>> queues = new LinkedHashMap<>();
+    for (KeyValue entry : page.getKvsList()) {
+      ByteString queue = layout.queueOf(entry.getKey());
+      if (queue != null) {
+        queues.computeIfAbsent(queue, unused -> new ArrayList<>()).add(entry);
+      }
+    }
+    return queues;
+  }
+}

@@ -1,0 +1,57 @@
+package dev.holdfast.etcd;
+
+import com.google.protobuf.ByteString;
+import io.etcd.jetcd.api.DeleteRangeRequest;
+import io.etcd.jetcd.api.PutRequest;
+import io.etcd.jetcd.api.RangeRequest;
+import io.etcd.jetcd.api.RequestOp;
+import io.etcd.jetcd.api.TxnRequest;
+import java.util.List;
+
+/** The operations of transactions. */
+final class Ops {
+  /** etcd's default for {@code --max-txn-ops}. */
+  static final int MAX_PER_TXN = 128;
+
+  static final long NO_LIMIT = 0;
+
+  private Ops() {}
+
+  static TxnRequest txn(List<RequestOp> ops) {
+    return TxnRequest.newBuilder().addAllSuccess(ops).build();
+  }
+
+  static RequestOp put(ByteString key, ByteString value, long leaseId) {
+    return RequestOp.newBuilder()
+        .setRequestPut(PutRequest.newBuilder().setKey(key).setValue(value).setLease(leaseId))
+        .build();
+  }
+
+  static RequestOp delete(ByteString key) {
+    return RequestOp.newBuilder()
+        .setRequestDeleteRange(DeleteRangeRequest.newBuilder().setKey(key))
+        .build();
+  }
+
+  static RequestOp get(ByteString key) {
+    return range(key, ByteString.EMPTY, NO_LIMIT);
+  }
+
+  static RequestOp getUnder(ByteString prefix, long limit) {
+    return range(prefix, endOf(prefix), limit);
+  }
+
+  /** Reads in key order: any other would make etcd load the whole range, whatever the limit. */
+  static RequestOp range(ByteString from, ByteString end, long limit) {
+    return RequestOp.newBuilder()
+        .setRequestRange(RangeRequest.newBuilder().setKey(from).setRangeEnd(end).setLimit(limit))
+        .build();
+  }
+
+  /** Returns the first key after all that have this prefix, which ends in an ASCII character. */
+  static ByteString endOf(ByteString prefix) {
+    byte[] end = prefix.toByteArray();
+    end[end.length - 1]++;
+    return ByteString.copyFrom(end);
+  }
+}

@@ -1,0 +1,71 @@
+package dev.holdfast.etcd;
+
+import com.google.protobuf.ByteString;
+import dev.holdfast.spi.StoreContext;
+import io.etcd.jetcd.api.TxnRequest;
+import io.etcd.jetcd.api.TxnResponse;
+import java.util.List;
+import java.util.concurrent.CompletableFuture;
+
+/**
+ * The requests that locks need of an etcd cluster. No method blocks. Futures and listeners run on
+ * the driver's threads, so what follows them must not block either.
+ */
+interface Transport extends AutoCloseable {
+  /** Makes one client's transport, with no I/O. */
+  interface Factory {
+    Transport open(StoreContext context, Timer timer);
+  }
+
+  /**
+   * The answer to a grant or a keep-alive.
+   *
+   * @param ttlSeconds not positive if the lease no longer exists
+   * @param term the Raft term of the member that answered
+   */
+  record LeaseReply(long id, long ttlSeconds, long term) {}
+
+  /** A key that was deleted, and the revision that did it. */
+  record Deletion(ByteString key, long revision) {}
+
+  /** Receives a watch's news, in order. */
+  interface WatchListener {
+    /** Every deletion after this revision will follow, until {@link #ended}. */
+    void started(long revision);
+
+    /** These keys are gone. One revision's deletions come together. */
+    void deleted(List<Deletion> deletions);
+
+    /** The watch was refused or has broken, and is not resumed. */
+    void ended();
+  }
+
+  /** A watch that may still be starting. */
+  interface Watch {
+    void cancel();
+  }
+
+  /** Runs a transaction with no comparisons. It is never sent again if it may have been applied. */
+  CompletableFuture<TxnResponse> write(TxnRequest request);
+
+  /** Runs a linearizable transaction of reads. */
+  CompletableFuture<TxnResponse> read(TxnRequest request);
+
+  CompletableFuture<LeaseReply> grant(long ttlSeconds);
+
+  CompletableFuture<LeaseReply> keepAlive(long leaseId);
+
+  /** Returns the keys on a lease as the leader sees them, which may lag behind answered writes. */
+  CompletableFuture<List<ByteString>> keysOf(long leaseId);
+
+  CompletableFuture<?> revoke(long leaseId);
+
+  /** Watches for deletions under a prefix, from now on. */
+  Watch watch(ByteString prefix, WatchListener listener);
+
+  /** Reports that an answer is overdue, so that the transport may look for another way. */
+  void overdue();
+
+  @Override
+  void close();
+}

@@ -1,0 +1,12 @@
+package dev.holdfast.etcd;
+
+import dev.holdfast.tck.BackendFixture;
+import dev.holdfast.tck.LockContract;
+import dev.holdfast.tck.server.EtcdServer;
+
+class EtcdContractTest extends LockContract {
+  @Override
+  protected BackendFixture startFixture() {
+    return new EtcdFixture(new EtcdServer().start());
+  }
+}
