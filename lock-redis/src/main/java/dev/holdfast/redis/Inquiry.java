@@ -1,0 +1,116 @@
+package dev.holdfast.redis;
+
+import dev.holdfast.BackendUnavailableException;
+import dev.holdfast.LockConfigurationException;
+import dev.holdfast.LockException;
+import java.util.Collection;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.ExecutionException;
+import java.util.concurrent.TimeUnit;
+import java.util.concurrent.TimeoutException;
+import java.util.concurrent.atomic.AtomicInteger;
+import java.util.concurrent.atomic.AtomicReference;
+import java.util.function.BiConsumer;
+import org.jspecify.annotations.Nullable;
+import redis.clients.jedis.CommandArguments;
+import redis.clients.jedis.HostAndPort;
+
+/**
+ * Puts one question to several nodes at once, so that a silent one delays nobody. However many
+ * threads ask, a node has one question open, and gets at most twenty a second.
+ */
+final class Inquiry {
+  private static final long PAUSE = TimeUnit.MILLISECONDS.toNanos(50);
+
+  private final Nodes nodes;
+  private final Workers workers;
+  private final long timeoutNanos;
+  private final List<CommandArguments> question;
+  private final BiConsumer<HostAndPort, List<Object>> onAnswer;
+  private final Map<HostAndPort, Asked> asked = new HashMap<>();
+
+  private record Asked(long at, CompletableFuture<Boolean> answered) {}
+
+  Inquiry(
+      Nodes nodes,
+      Workers workers,
+      long timeoutNanos,
+      List<CommandArguments> question,
+      BiConsumer<HostAndPort, List<Object>> onAnswer) {
+    this.nodes = nodes;
+    this.workers = workers;
+    this.timeoutNanos = timeoutNanos;
+    this.question = question;
+    this.onAnswer = onAnswer;
+  }
+
+  /** Asks without waiting. */
+  synchronized List<CompletableFuture<Boolean>> start(Collection<HostAndPort> informants) {
+    long now = System.nanoTime();
+    asked.values().removeIf(old -> old.answered.isDone() && now - old.at > PAUSE);
+    return informants.stream()
+        .map(node -> asked.computeIfAbsent(node, n -> new Asked(now, workers.start(() -> ask(n)))))
+        .map(Asked::answered)
+        .toList();
+  }
+
+  /**
+   * Asks, and waits until {@code enough} have answered. After a quarter of the time one will do, so
+   * that some is left for the request that needs the answer.
+   */
+  void await(Collection<HostAndPort> informants, int enough, long deadline) {
+    CompletableFuture<Boolean> done = new CompletableFuture<>();
+    CompletableFuture<Boolean> any = new CompletableFuture<>();
+    AtomicInteger open = new AtomicInteger(informants.size());
+    AtomicInteger answers = new AtomicInteger();
+    AtomicReference<@Nullable Throwable> failure = new AtomicReference<>();
+    for (CompletableFuture<Boolean> answer : start(informants)) {
+      var unused =
+          answer.whenComplete(
+              (ignored, error) -> {
+                if (error == null) {
+                  answers.incrementAndGet();
+                  any.complete(true);
+                } else if (!(failure.get() instanceof LockConfigurationException)) {
+                  failure.set(error);
+                }
+                if (open.decrementAndGet() == 0 || answers.get() >= enough) {
+                  done.complete(true);
+                  any.complete(true);
+                }
+              });
+    }
+    long now = System.nanoTime();
+    try {
+      Workers.await(any, deadline);
+      Workers.await(done, now + (deadline - now) / 4);
+    } catch (ExecutionException | TimeoutException e) {
+      // Those that did answer in time count.
+    }
+    if (answers.get() == 0) {
+      Throwable cause = failure.get();
+      throw cause != null
+          ? Replies.rethrown(cause)
+          : new BackendUnavailableException("Redis at " + informants + " did not answer in time");
+    }
+  }
+
+  private boolean ask(HostAndPort node) {
+    long deadline = System.nanoTime() + timeoutNanos;
+    Lane lane = nodes.lane(node, Traffic.DISCOVERY);
+    Outcome outcome = lane.send(question, 0, deadline);
+    if (outcome.failure() != null && outcome.sent()) {
+      outcome = lane.send(question, 0, deadline); // The connection may just have been stale.
+    }
+    LockException failure = outcome.failure();
+    if (failure != null) {
+      throw failure;
+    }
+    outcome.replies().forEach(reply -> Replies.require(node, reply));
+    onAnswer.accept(node, outcome.replies());
+    return true;
+  }
+}

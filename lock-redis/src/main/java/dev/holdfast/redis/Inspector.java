@@ -1,0 +1,162 @@
+package dev.holdfast.redis;
+
+import dev.holdfast.ClaimInfo;
+import dev.holdfast.LockConfigurationException;
+import dev.holdfast.spi.Names;
+import dev.holdfast.spi.StoredClaim;
+import java.time.Instant;
+import java.time.temporal.ChronoUnit;
+import java.util.ArrayList;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Optional;
+import java.util.Set;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+import redis.clients.jedis.CommandArguments;
+import redis.clients.jedis.HostAndPort;
+import redis.clients.jedis.Protocol.Command;
+
+/** Reads claims and server settings, and changes nothing. */
+final class Inspector {
+  private static final int KEYS_PER_PAGE = 1000;
+  private static final Pattern EVICTION_POLICY = Pattern.compile("maxmemory_policy:([\\w-]+)");
+
+  /** No encoded name has a {@code #}. */
+  private static final String UNUSED_NAME = "#probe";
+
+  private final Keys keys;
+  private final Topology topology;
+  private final Router router;
+  private final long timeoutNanos;
+
+  Inspector(Keys keys, Topology topology, Router router, long timeoutNanos) {
+    this.keys = keys;
+    this.topology = topology;
+    this.router = router;
+    this.timeoutNanos = timeoutNanos;
+  }
+
+  List<ClaimInfo> inspect(String name) {
+    return claims(name, run(inspection(name)));
+  }
+
+  List<ClaimInfo> list(String prefix, int limit) {
+    topology.discover(System.nanoTime() + timeoutNanos);
+    List<ClaimInfo> claims = new ArrayList<>();
+    Set<String> seen = new HashSet<>();
+    int wanted = limit;
+    for (HostAndPort node : topology.primaries()) {
+      String cursor = "0";
+      while (wanted > 0) {
+        List<?> page = Replies.list(run(Call.toNode(node, scan(cursor, prefix))).result());
+        List<String> names = new ArrayList<>();
+        for (Object key : Replies.list(page.get(1))) {
+          keys.nameOf(Replies.text(key)).filter(seen::add).ifPresent(names::add);
+        }
+        wanted -= addClaims(names, wanted, claims);
+        cursor = Replies.text(page.get(0));
+        if (cursor.equals("0")) {
+          break;
+        }
+      }
+    }
+    return claims;
+  }
+
+  private CommandArguments scan(String cursor, String prefix) {
+    return new CommandArguments(Command.SCAN)
+        .add(cursor)
+        .add("MATCH")
+        .add(keys.pattern(prefix))
+        .add("COUNT")
+        .add(KEYS_PER_PAGE);
+  }
+
+  /** Adds the claims of up to {@code wanted} names that have any, and returns how many had. */
+  private int addClaims(List<String> names, int wanted, List<ClaimInfo> claims) {
+    int found = 0;
+    for (int from = 0; from < names.size() && found < wanted; ) {
+      List<String> some = names.subList(from, from + Math.min(wanted - found, names.size() - from));
+      List<Call> calls = some.stream().map(this::inspection).toList();
+      router.runAll(calls, Traffic.SURVEYS, timeoutNanos);
+      for (int i = 0; i < some.size(); i++) {
+        found += claims.addAll(claims(some.get(i), calls.get(i))) ? 1 : 0;
+      }
+      from += some.size();
+    }
+    return found;
+  }
+
+  private Call inspection(String name) {
+    return Call.script(Script.INSPECT, keys.slot(name), keys.of(name), List.of());
+  }
+
+  private static List<ClaimInfo> claims(String name, Call inspection) {
+    String decoded = Names.decode(name);
+    return Replies.list(inspection.result()).stream()
+        .map(fields -> claim(decoded, Replies.list(fields)))
+        .toList();
+  }
+
+  private static ClaimInfo claim(String name, List<?> fields) {
+    Optional<Instant> since =
+        Optional.of(Replies.text(fields.get(4)))
+            .filter(micros -> !micros.isEmpty())
+            .map(micros -> Instant.EPOCH.plus(Long.parseLong(micros), ChronoUnit.MICROS));
+    return new StoredClaim(
+        name,
+        Replies.text(fields.get(0)),
+        (Long) fields.get(1) == 1,
+        ((Long) fields.get(2)).intValue(),
+        Replies.text(fields.get(3)),
+        since,
+        (Long) fields.get(5) == 1);
+  }
+
+  /** Shows that the client may run scripts on its keys, and returns warnings about the servers. */
+  List<String> probe(boolean needsWait) {
+    long deadline = System.nanoTime() + timeoutNanos;
+    Call script = inspection(UNUSED_NAME);
+    script.hasMigrationFallback = true;
+    if (!router.run(script, Traffic.CALLS, deadline).migrating) {
+      script.result();
+    }
+    List<Call> settings = new ArrayList<>();
+    List<Call> waits = new ArrayList<>();
+    for (HostAndPort node : topology.primaries()) {
+      settings.add(Call.toNode(node, new CommandArguments(Command.INFO).add("memory")));
+      if (needsWait) {
+        waits.add(Call.toNode(node, new CommandArguments(Command.WAIT).add(0).add(1)));
+      }
+    }
+    List<Call> all = new ArrayList<>(settings);
+    all.addAll(waits);
+    router.runAll(all, Traffic.CALLS, deadline - System.nanoTime());
+    for (Call wait : waits) {
+      if (wait.failure instanceof LockConfigurationException refusal) {
+        throw new LockConfigurationException(
+            "The option replicas needs the WAIT command. " + refusal.getMessage(), refusal);
+      }
+    }
+    return settings.stream().flatMap(info -> evictionWarning(info).stream()).toList();
+  }
+
+  /** Managed servers and ACLs may hide the policy; that is no reason to stop. */
+  private static Optional<String> evictionWarning(Call info) {
+    Matcher policy = EVICTION_POLICY.matcher(info.reply instanceof byte[] ? Replies.text(info.reply) : "");
+    if (!policy.find() || policy.group(1).equals("noeviction")) {
+      return Optional.empty();
+    }
+    return Optional.of(
+        "Redis at "
+            + info.node
+            + " has maxmemory-policy "
+            + policy.group(1)
+            + ", which can delete a lock while it is held; set it to noeviction.");
+  }
+
+  private Call run(Call call) {
+    return router.run(call, Traffic.SURVEYS, System.nanoTime() + timeoutNanos);
+  }
+}

@@ -1,0 +1,134 @@
+package dev.holdfast.redis;
+
+import dev.holdfast.BackendUnavailableException;
+import java.util.ArrayDeque;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.concurrent.locks.LockSupport;
+import org.jspecify.annotations.Nullable;
+import redis.clients.jedis.CommandArguments;
+
+/**
+ * Lets many threads share one connection, with no thread of its own.
+ *
+ * <p>A caller that finds the lane idle leads: it sends its commands and reads the replies itself.
+ * Those who arrive meanwhile queue up, and the first of them then leads them all as one pipeline.
+ * So a lone caller pays no thread hop, a crowd shares its system calls, and nobody waits for a batch
+ * to fill.
+ */
+final class Lane {
+  private final Link link;
+  private final ArrayDeque<Exchange> queue = new ArrayDeque<>();
+  private boolean led;
+
+  Lane(Link link) {
+    this.link = link;
+  }
+
+  /** Makes one attempt, which ends by the deadline. */
+  Outcome send(List<CommandArguments> commands, int replicas, long deadline) {
+    Exchange mine = new Exchange(commands, replicas);
+    synchronized (queue) {
+      queue.add(mine);
+      mine.leads = !led;
+      led = true;
+    }
+    boolean interrupted = Thread.interrupted();
+    try {
+      while (true) {
+        Outcome outcome = mine.outcome;
+        long left = deadline - System.nanoTime();
+        if (outcome != null) {
+          return outcome;
+        } else if (left <= 0) {
+          return giveUp(mine);
+        } else if (mine.leads) {
+          lead(deadline);
+        } else {
+          LockSupport.parkNanos(this, left);
+          interrupted |= Thread.interrupted();
+        }
+      }
+    } finally {
+      if (interrupted) {
+        Thread.currentThread().interrupt();
+      }
+    }
+  }
+
+  private Outcome giveUp(Exchange mine) {
+    boolean unsent;
+    synchronized (queue) {
+      unsent = queue.remove(mine);
+    }
+    if (mine.leads) {
+      passLead();
+    }
+    return Outcome.failed(link.timedOut(), !unsent, false);
+  }
+
+  private void lead(long deadline) {
+    List<Exchange> batch;
+    synchronized (queue) {
+      batch = new ArrayList<>(queue);
+      queue.clear();
+    }
+    Outcome whole = null;
+    try {
+      whole = transmit(batch, deadline);
+    } finally {
+      passLead();
+      if (whole == null) {
+        whole = Outcome.failed(new BackendUnavailableException("The sending thread failed"), true, false);
+      }
+      int offset = 0;
+      for (Exchange exchange : batch) {
+        exchange.outcome = whole.slice(offset, exchange.commands.size());
+        offset += exchange.commands.size();
+        if (exchange.thread != Thread.currentThread()) {
+          LockSupport.unpark(exchange.thread);
+        }
+      }
+    }
+  }
+
+  private Outcome transmit(List<Exchange> batch, long deadline) {
+    List<CommandArguments> commands = new ArrayList<>();
+    int replicas = 0;
+    for (Exchange exchange : batch) {
+      commands.addAll(exchange.commands);
+      replicas = Math.max(replicas, exchange.replicas);
+    }
+    return link.transmit(commands, replicas, deadline);
+  }
+
+  private void passLead() {
+    Exchange next;
+    synchronized (queue) {
+      next = queue.peek();
+      led = next != null;
+      if (next == null) {
+        return;
+      }
+      next.leads = true;
+    }
+    LockSupport.unpark(next.thread);
+  }
+
+  void close() {
+    link.close();
+  }
+
+  private static final class Exchange {
+    final Thread thread = Thread.currentThread();
+    final List<CommandArguments> commands;
+    final int replicas;
+    volatile boolean leads;
+    volatile @Nullable Outcome outcome;
+
+    Exchange(List<CommandArguments> commands, int replicas) {
+      this.commands = commands;
+      this.replicas = replicas;
+    }
+  }
+}

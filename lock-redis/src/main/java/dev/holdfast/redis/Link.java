@@ -1,0 +1,126 @@
+package dev.holdfast.redis;
+
+import dev.holdfast.BackendUnavailableException;
+import dev.holdfast.LockException;
+import java.io.IOException;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.ExecutionException;
+import java.util.concurrent.TimeUnit;
+import java.util.concurrent.TimeoutException;
+import org.jspecify.annotations.Nullable;
+import redis.clients.jedis.CommandArguments;
+import redis.clients.jedis.HostAndPort;
+import redis.clients.jedis.Protocol.Command;
+
+/** A connection to one node that opens on demand. Only its {@link Lane}'s leader transmits. */
+final class Link {
+  private final HostAndPort node;
+  private final Dialer dialer;
+  private final Workers workers;
+  private volatile @Nullable CompletableFuture<Watched> connection;
+  private volatile boolean closed;
+
+  private record Watched(Wire wire, Watchdog.Alarm alarm) {}
+
+  Link(HostAndPort node, Dialer dialer, Workers workers) {
+    this.node = node;
+    this.dialer = dialer;
+    this.workers = workers;
+  }
+
+  /** Sends a pipeline, followed by WAIT if {@code replicas} is positive, and reads its replies. */
+  Outcome transmit(List<CommandArguments> commands, int replicas, long deadline) {
+    CompletableFuture<Watched> known = connection;
+    boolean reused = known != null && known.isDone() && !known.isCompletedExceptionally();
+    Watched watched;
+    try {
+      watched = Workers.await(known == null || known.isCompletedExceptionally() ? dial(deadline) : known, deadline);
+    } catch (TimeoutException e) {
+      return Outcome.failed(timedOut(), false, false);
+    } catch (ExecutionException e) {
+      return Outcome.failed(explain(e.getCause() == null ? e : e.getCause()), false, false);
+    }
+    long now = System.nanoTime();
+    // An old connection may have died silently, so half the time is kept for a new one.
+    long patience = reused ? (deadline - now) / 2 : deadline - now;
+    watched.alarm.set(now + patience);
+    boolean usable = false;
+    try {
+      Outcome outcome = roundTrip(watched.wire, commands, replicas, patience);
+      usable = !isDemoted(outcome);
+      return outcome;
+    } catch (IOException | RuntimeException e) {
+      return Outcome.failed(
+          watched.alarm.rang() ? timedOut() : explain(e), true, Thread.currentThread().isInterrupted());
+    } finally {
+      watched.alarm.clear();
+      if (!usable || watched.alarm.rang()) {
+        connection = null;
+        watched.alarm.closeWire();
+      }
+    }
+  }
+
+  private static Outcome roundTrip(
+      Wire wire, List<CommandArguments> commands, int replicas, long patience) throws IOException {
+    int count = commands.size();
+    List<CommandArguments> pipeline = commands;
+    if (replicas > 0) {
+      // WAIT speaks for the writes of its own connection only, and with 0 it would wait forever.
+      long millis = Math.max(1, TimeUnit.NANOSECONDS.toMillis(patience / 2));
+      pipeline = new ArrayList<>(commands);
+      pipeline.add(new CommandArguments(Command.WAIT).add(replicas).add(millis));
+    }
+    wire.write(pipeline);
+    List<Object> replies = new ArrayList<>(count);
+    for (int i = 0; i < count; i++) {
+      replies.add(wire.read());
+    }
+    return Outcome.answered(replies, replicas > 0 ? wire.read() : Wire.NIL);
+  }
+
+  /** After a failover behind a DNS name or a proxy, only a new connection finds the primary. */
+  private static boolean isDemoted(Outcome outcome) {
+    for (Object reply : outcome.replies()) {
+      if (Replies.isError(reply, "READONLY")) {
+        return true;
+      }
+    }
+    return false;
+  }
+
+  /** A dial that outlasts its caller serves the next, so a hung DNS server costs one thread. */
+  private CompletableFuture<Watched> dial(long deadline) {
+    CompletableFuture<Watched> dialing =
+        workers.start(
+            () -> {
+              Wire wire = dialer.dial(node, deadline, workers);
+              return new Watched(wire, workers.watchdog.watch(wire));
+            });
+    connection = dialing;
+    if (closed) {
+      close();
+    }
+    return dialing;
+  }
+
+  LockException timedOut() {
+    return new BackendUnavailableException("Redis at " + node + " did not answer in time");
+  }
+
+  private LockException explain(Throwable cause) {
+    return cause instanceof LockException known
+        ? known
+        : new BackendUnavailableException("Cannot reach Redis at " + node + ": " + cause, cause);
+  }
+
+  void close() {
+    closed = true;
+    CompletableFuture<Watched> known = connection;
+    if (known != null) {
+      var unused = known.thenAccept(watched -> watched.alarm.closeWire());
+    }
+  }
+}

@@ -1,0 +1,43 @@
+package dev.holdfast.redis;
+
+import static java.util.Objects.requireNonNull;
+
+import java.util.Collection;
+import java.util.EnumMap;
+import java.util.Map;
+import java.util.concurrent.ConcurrentHashMap;
+import redis.clients.jedis.HostAndPort;
+
+/** The lanes to each node. A lane connects when it is first used. */
+final class Nodes {
+  private final Dialer dialer;
+  private final Workers workers;
+  private final Map<HostAndPort, Map<Traffic, Lane>> lanes = new ConcurrentHashMap<>();
+
+  Nodes(Dialer dialer, Workers workers) {
+    this.dialer = dialer;
+    this.workers = workers;
+  }
+
+  Lane lane(HostAndPort node, Traffic traffic) {
+    return requireNonNull(lanes.computeIfAbsent(node, this::newLanes).get(traffic));
+  }
+
+  private Map<Traffic, Lane> newLanes(HostAndPort node) {
+    Map<Traffic, Lane> all = new EnumMap<>(Traffic.class);
+    for (Traffic traffic : Traffic.values()) {
+      all.put(traffic, new Lane(new Link(node, dialer, workers)));
+    }
+    return all;
+  }
+
+  /** Closes the connections to nodes that have left the topology. */
+  void retain(Collection<HostAndPort> members) {
+    for (HostAndPort node : lanes.keySet()) {
+      Map<Traffic, Lane> gone = members.contains(node) ? null : lanes.remove(node);
+      if (gone != null) {
+        gone.values().forEach(Lane::close);
+      }
+    }
+  }
+}

@@ -1,0 +1,200 @@
+package dev.holdfast.redis;
+
+import dev.holdfast.ClaimInfo;
+import dev.holdfast.LockException;
+import dev.holdfast.spi.Claim;
+import dev.holdfast.spi.ClaimState;
+import dev.holdfast.spi.ClaimStore;
+import dev.holdfast.spi.StoreContext;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.List;
+
+/** One client's claims in Redis. */
+final class RedisStore implements ClaimStore {
+  /** The scripts' answer for a queued claim. A grant is its number as text; the rest is absent. */
+  static final Long WAITING = 0L;
+
+  private static final Long REMOVED = 1L;
+
+  private final StoreContext context;
+  private final int replicas;
+  private final Duration ttl;
+  private final String ttlMillis;
+  private final long timeoutNanos;
+  private final Workers workers;
+  private final Topology topology;
+  private final Keys keys;
+  private final Router router;
+  private final Renewer renewer;
+  private final Inspector inspector;
+  private final GrantFeed feed;
+  private final UnconfirmedGrants unconfirmed = new UnconfirmedGrants();
+
+  RedisStore(StoreContext context, Dialer dialer, Topology.Factory topologies, int replicas) {
+    this.context = context;
+    this.replicas = replicas;
+    ttl = Duration.ofMillis(context.ttl().toMillis());
+    ttlMillis = Long.toString(ttl.toMillis());
+    timeoutNanos = context.timeout().toNanos();
+    workers = new Workers(context);
+    Nodes nodes = new Nodes(dialer, workers);
+    topology = topologies.create(nodes, workers, renewalLimit());
+    keys = new Keys(context.namespace(), topology.clustered());
+    router = new Router(context, topology, nodes, workers);
+    renewer = new Renewer(keys, router, replicas);
+    inspector = new Inspector(keys, topology, router, timeoutNanos);
+    feed = new GrantFeed(context, keys, topology, dialer, workers, replicas == 0);
+  }
+
+  /** A silent connection or a dead node must leave time to renew by another way. */
+  private long renewalLimit() {
+    return Math.min(timeoutNanos, ttl.toNanos() / 3);
+  }
+
+  @Override
+  public ClaimState place(Claim claim, boolean queue) {
+    long start = System.nanoTime();
+    String limit = Integer.toString(claim.limit());
+    Call call =
+        script(Script.PLACE, claim.key(), List.of(claim.id(), ttlMillis, limit, context.owner(), queue ? "1" : "0"));
+    call.replicas = replicas;
+    ClaimState state = state(router.run(call, Traffic.CALLS, start + timeoutNanos).result());
+    if (state.status() == ClaimState.Status.ABSENT) {
+      return state;
+    }
+    if (call.shortfall != null) {
+      undo(List.of(claim), start + timeoutNanos - System.nanoTime());
+      throw Replies.rethrown(call.shortfall);
+    }
+    if (state.status() == ClaimState.Status.WAITING) {
+      if (replicas > 0) {
+        unconfirmed.add(claim.id());
+      }
+      feed.expect(claim, start);
+    }
+    return state.until(context.deadline(call.sentAt, ttl));
+  }
+
+  @Override
+  public List<ClaimState> renew(List<Claim> claims) {
+    topology.maintain();
+    return ask(claims, true, Traffic.RENEWALS, renewalLimit());
+  }
+
+  @Override
+  public List<ClaimState> check(List<Claim> claims) {
+    // WAIT covers a grant that another connection made only if this one writes after it.
+    return ask(claims, replicas > 0, Traffic.SURVEYS, renewalLimit());
+  }
+
+  @Override
+  public ClaimState verify(Claim claim) {
+    return ask(List.of(claim), true, Traffic.CALLS, timeoutNanos).get(0);
+  }
+
+  private List<ClaimState> ask(List<Claim> claims, boolean extend, Traffic traffic, long limit) {
+    List<ClaimState> states = new ArrayList<>(claims.size());
+    List<Claim> undone = new ArrayList<>();
+    LockException failure = null;
+    for (Renewer.Answer answer : renewer.ask(claims, extend ? ttlMillis : Renewer.KEEP_EXPIRY, traffic, limit)) {
+      Call call = answer.call;
+      String id = answer.claim.id();
+      ClaimState state = state(answer.reply);
+      boolean granted = state.status() == ClaimState.Status.GRANTED;
+      if (call.failure != null) {
+        failure = call.failure;
+        states.add(ClaimState.unknown());
+      } else if (state.status() == ClaimState.Status.ABSENT) {
+        states.add(state);
+      } else if (call.shortfall != null && granted && unconfirmed.undo(id)) {
+        undone.add(answer.claim);
+        states.add(ClaimState.absent());
+      } else if (call.shortfall != null) {
+        failure = call.shortfall;
+        states.add(ClaimState.unknown());
+      } else if (granted && !unconfirmed.confirm(id)) {
+        states.add(ClaimState.absent());
+      } else {
+        states.add(extend ? state.until(context.deadline(call.sentAt, ttl)) : state);
+      }
+    }
+    undo(undone, limit / 2);
+    if (failure != null && states.stream().allMatch(state -> state.status() == ClaimState.Status.UNKNOWN)) {
+      throw Replies.rethrown(failure);
+    }
+    return states;
+  }
+
+  private static ClaimState state(Object reply) {
+    if (reply instanceof byte[]) {
+      return ClaimState.granted(Long.parseLong(Replies.text(reply)));
+    }
+    return WAITING.equals(reply) ? ClaimState.waiting() : ClaimState.absent();
+  }
+
+  /** Takes back claims that too few replicas have. If that fails, the engine removes them later. */
+  private void undo(List<Claim> claims, long limitNanos) {
+    router.runAll(claims.stream().map(this::removal).toList(), Traffic.RELEASES, limitNanos);
+  }
+
+  @Override
+  public boolean remove(Claim claim) {
+    long deadline = System.nanoTime() + timeoutNanos;
+    feed.forget(claim.id());
+    unconfirmed.forget(claim.id());
+    Traffic traffic = replicas > 0 ? Traffic.RELEASES : Traffic.CALLS;
+    Call call = removal(claim);
+    call.hasMigrationFallback = true;
+    boolean repeated = router.run(call, traffic, deadline).repeated;
+    if (call.migrating) {
+      List<String> lock = List.of(keys.lock(claim.key()));
+      call = Call.script(Script.MIGRATING_REMOVE, call.slot, lock, List.of(claim.id()));
+      repeated |= router.run(call, traffic, deadline).repeated;
+      if (!REMOVED.equals(call.result())) {
+        call = router.run(removal(claim), traffic, deadline);
+      }
+    }
+    return REMOVED.equals(call.result()) || repeated || call.repeated;
+  }
+
+  private Call removal(Claim claim) {
+    return script(Script.REMOVE, claim.key(), List.of(claim.id()));
+  }
+
+  @Override
+  public boolean evict(String key, String claimId) {
+    Call call = script(Script.EVICT, key, List.of(claimId));
+    return REMOVED.equals(router.run(call, Traffic.CALLS, System.nanoTime() + timeoutNanos).result());
+  }
+
+  private Call script(Script script, String name, List<String> arguments) {
+    return Call.script(script, keys.slot(name), keys.of(name), arguments);
+  }
+
+  @Override
+  public List<ClaimInfo> inspect(String key) {
+    return inspector.inspect(key);
+  }
+
+  @Override
+  public List<ClaimInfo> list(String keyPrefix, int limit) {
+    return inspector.list(keyPrefix, limit);
+  }
+
+  @Override
+  public List<String> probe() {
+    return inspector.probe(replicas > 0);
+  }
+
+  @Override
+  public Duration pollInterval() {
+    return feed.pollInterval();
+  }
+
+  @Override
+  public void close() {
+    feed.close();
+    workers.close();
+  }
+}

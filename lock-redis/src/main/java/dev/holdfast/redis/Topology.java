@@ -1,0 +1,49 @@
+package dev.holdfast.redis;
+
+import java.util.Set;
+import org.jspecify.annotations.Nullable;
+import redis.clients.jedis.HostAndPort;
+
+/** Knows which node is the primary for a slot. */
+interface Topology {
+  /** Makes a store's topology, with no I/O. */
+  interface Factory {
+    Topology create(Nodes nodes, Workers workers, long timeoutNanos);
+  }
+
+  /** Returns the slot's primary as last seen, with no I/O. */
+  @Nullable HostAndPort primary(int slot);
+
+  /** Returns all primaries as last seen, with no I/O. */
+  Set<HostAndPort> primaries();
+
+  /**
+   * Looks the primaries up, because one is unknown or has failed.
+   *
+   * @throws dev.holdfast.LockException if nobody answers by the deadline
+   */
+  default void discover(long deadline) {}
+
+  /** Called at each renewal, to notice changes that cause no error. It does not block. */
+  default void maintain() {}
+
+  /** Notes a cluster's MOVED. */
+  default void moved(int slot, HostAndPort primary) {}
+
+  default boolean clustered() {
+    return false;
+  }
+
+  /** One server. */
+  record Single(HostAndPort node) implements Topology {
+    @Override
+    public HostAndPort primary(int slot) {
+      return node;
+    }
+
+    @Override
+    public Set<HostAndPort> primaries() {
+      return Set.of(node);
+    }
+  }
+}

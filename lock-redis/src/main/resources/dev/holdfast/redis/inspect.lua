@@ -1,0 +1,29 @@
+-- Lists a name's live claims in order and writes nothing.
+-- Each is {id, 1 if held, limit, owner, since in microseconds or '', 1 if it expires}.
+--#include format.lua
+local value = readLock(KEYS[1])
+local flat, fields, claims = redis.call('HGETALL', KEYS[2]), {}, {}
+for i = 1, #flat, 2 do
+  fields[flat[i]] = flat[i + 1]
+end
+
+local function addRing(ring, held)
+  local id = fields[ring .. '>'] or ring
+  while id ~= ring do
+    local expiry, limit, _, since, owner = string.match(fields[id], ENTRY_FORMAT)
+    if tonumber(expiry) > now then
+      claims[#claims + 1] = {id, held, tonumber(limit), owner, since, 1}
+    end
+    id = fields[id .. '>']
+  end
+end
+
+if value == SHARED and (fields['holders>'] or HOLDERS) ~= HOLDERS then
+  addRing(HOLDERS, 1)
+elseif value then
+  local id, _, since, owner = string.match(value == true and '' or value, HOLDER_FORMAT)
+  local expires = redis.call('PTTL', KEYS[1]) >= 0 and 1 or 0
+  claims[1] = {id or foreignId(value), 1, 1, owner or '', since or '', expires}
+end
+addRing(WAITERS, 0)
+return claims

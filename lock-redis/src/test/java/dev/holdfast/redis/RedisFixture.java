@@ -1,0 +1,119 @@
+package dev.holdfast.redis;
+
+import dev.holdfast.LockClient;
+import dev.holdfast.tck.Await;
+import dev.holdfast.tck.BackendFixture;
+import dev.holdfast.tck.Relay;
+import dev.holdfast.tck.server.RedisServer;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.function.Function;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+import java.util.stream.Collectors;
+import redis.clients.jedis.Jedis;
+
+/** What the three topologies share. */
+abstract class RedisFixture implements BackendFixture {
+  /** The servers that hold data. */
+  final List<RedisServer> nodes = new ArrayList<>();
+
+  /** Returns the primary that serves a lock name. */
+  abstract RedisServer primaryOf(String name);
+
+  List<RedisServer> primaries() {
+    return nodes.stream().filter(node -> node.isRunning() && isPrimary(node)).toList();
+  }
+
+  LockClient connect(String options) {
+    return LockClient.connect(url() + "?" + options);
+  }
+
+  @Override
+  public void dropClaims(String namespace, String name) {
+    String lock = namespace + ":{" + name + "}";
+    on(primaryOf(name), redis -> redis.del(lock, lock + "#queue"));
+  }
+
+  @Override
+  public long leftovers(String namespace) {
+    long count = 0;
+    for (RedisServer node : primaries()) {
+      count +=
+          on(node, redis -> redis.keys(namespace + ":*")).stream()
+              .filter(key -> !key.endsWith("#last"))
+              .count();
+      count += channels(node, namespace + ":{*").size();
+    }
+    return count;
+  }
+
+  /** Returns the node's channels, plain and sharded. */
+  static List<String> channels(RedisServer node, String pattern) {
+    List<String> channels = new ArrayList<>(on(node, redis -> redis.pubsubChannels(pattern)));
+    if (hasShardedChannels(node)) {
+      channels.addAll(on(node, redis -> redis.pubsubShardChannels(pattern)));
+    }
+    return channels;
+  }
+
+  static boolean hasShardedChannels(RedisServer node) {
+    return !info(node, "server").contains("redis_version:6.");
+  }
+
+  @Override
+  public boolean restartMayLoseClaims() {
+    return true;
+  }
+
+  /** Routes the addresses that servers announce through the relay too. */
+  String mappedThrough(Relay relay) {
+    return relay.route(url())
+        + "?addressMap="
+        + nodes.stream()
+            .map(node -> node.address() + "=127.0.0.1:" + relay.forward("127.0.0.1", node.port()))
+            .collect(Collectors.joining(","));
+  }
+
+  @Override
+  public void close() {
+    nodes.forEach(RedisServer::close);
+  }
+
+  static <T> T on(RedisServer server, Function<Jedis, T> commands) {
+    try (Jedis redis = new Jedis("127.0.0.1", server.port(), 20_000)) {
+      return commands.apply(redis);
+    }
+  }
+
+  static String info(RedisServer server, String section) {
+    return on(server, redis -> redis.info(section));
+  }
+
+  static boolean isPrimary(RedisServer server) {
+    return info(server, "replication").contains("role:master");
+  }
+
+  /** Returns a server that syncs a new replica at once, rather than after five seconds. */
+  static RedisServer replicatingServer() {
+    return new RedisServer().fromBinary().arguments("--repl-diskless-sync-delay", "0", "--repl-ping-replica-period", "1");
+  }
+
+  /** Waits until a replica has all that was written to the primary so far. */
+  static void awaitReplication(RedisServer primary) {
+    long written = number(info(primary, "replication"), "master_repl_offset:");
+    Await.until(
+        "a replica of " + primary + " has caught up",
+        () -> {
+          String replication = info(primary, "replication");
+          return replication.contains("state=online")
+              && number(replication, ",offset=") >= Math.max(written, 1);
+        });
+  }
+
+  /** Returns the number that follows a label in INFO's text, or 0 if there is none. */
+  static long number(String info, String label) {
+    Matcher number = Pattern.compile(Pattern.quote(label) + "(\\d+)").matcher(info);
+    return number.find() ? Long.parseLong(number.group(1)) : 0;
+  }
+}

@@ -1,0 +1,11 @@
+package dev.holdfast.redis;
+
+import dev.holdfast.tck.BackendFixture;
+import dev.holdfast.tck.LockContract;
+
+class RedisSentinelContractTest extends LockContract {
+  @Override
+  protected BackendFixture startFixture() {
+    return new SentinelFixture();
+  }
+}
