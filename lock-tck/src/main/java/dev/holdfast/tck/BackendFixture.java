@@ -4,6 +4,7 @@ import dev.holdfast.spi.BackendProvider;
 import dev.holdfast.spi.BackendUrl;
 import dev.holdfast.spi.Capability;
 import java.time.Duration;
+import java.util.Optional;
 import java.util.ServiceLoader;
 import java.util.Set;
 
@@ -48,6 +49,11 @@ public interface BackendFixture extends AutoCloseable {
     return Duration.ofSeconds(1);
   }
 
+  /** Tells whether the store has a life apart from its clients. If not, restarts do not apply. */
+  default boolean canRestart() {
+    return true;
+  }
+
   /** Tells whether {@link #restart()} may forget claims. Tokens must keep rising all the same. */
   default boolean restartMayLoseClaims() {
     return false;
@@ -69,6 +75,11 @@ public interface BackendFixture extends AutoCloseable {
    */
   default String urlThrough(Relay relay) {
     return relay.route(url());
+  }
+
+  /** Returns a URL that the store refuses for its credentials, if it checks any (rule W2). */
+  default Optional<String> urlWithWrongCredentials() {
+    return Optional.empty();
   }
 
   /** Returns what the backend declares, from the provider of the URL's scheme. */

@@ -83,10 +83,7 @@ public final class Relay implements AutoCloseable {
    * them takes effect, but its reply is lost.
    */
   public void partitionAfter(int requests) {
-    if (requests < 1) {
-      throw new IllegalArgumentException("The number of requests must be positive: " + requests);
-    }
-    faults.partitionAfter(requests);
+    faults.setAfter(requests, Flow.DROP, Flow.DROP);
   }
 
   /** Drops requests, and lets replies through. */
@@ -102,6 +99,19 @@ public final class Relay implements AutoCloseable {
   /** Keeps requests back and delivers them on healing, even if their sender has hung up by then. */
   public void holdRequests() {
     faults.set(Flow.HOLD, Flow.PASS);
+  }
+
+  /** Lets this many more {@linkplain #requests() requests} through, and holds back the rest. */
+  public void holdRequestsAfter(int requests) {
+    faults.setAfter(requests, Flow.HOLD, Flow.PASS);
+  }
+
+  /**
+   * Stops dropping and holding, but delivers nothing that is held until healing. So a request on
+   * another connection can overtake one that was held back.
+   */
+  public void allowOvertaking() {
+    faults.set(Flow.PASS, Flow.PASS);
   }
 
   /** Keeps replies back and delivers them on healing. */
@@ -190,7 +200,7 @@ public final class Relay implements AutoCloseable {
 
   private ServerSocket listen(InetSocketAddress target) {
     try {
-      ServerSocket listener = new ServerSocket(0, 256, InetAddress.getByName(LOOPBACK));
+      ServerSocket listener = new ServerSocket(0, 256, InetAddress.getLoopbackAddress());
       Daemons.start("relay-accept", () -> acceptAll(listener, target));
       return listener;
     } catch (IOException failure) {

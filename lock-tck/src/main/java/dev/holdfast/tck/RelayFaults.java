@@ -23,7 +23,9 @@ final class RelayFaults {
   private Flow replyFlow = Flow.PASS;
   private Duration requestDelay = Duration.ZERO;
   private Duration replyDelay = Duration.ZERO;
-  private int requestsUntilPartition;
+  private int requestsUntilChange;
+  private Flow laterRequestFlow = Flow.PASS;
+  private Flow laterReplyFlow = Flow.PASS;
   private long healings;
   private long requests;
   private long withheld;
@@ -38,14 +40,22 @@ final class RelayFaults {
     replyDelay = forReplies;
   }
 
-  synchronized void partitionAfter(int count) {
-    requestsUntilPartition = count;
+  synchronized void setAfter(int count, Flow forRequests, Flow forReplies) {
+    if (count < 0) {
+      throw new IllegalArgumentException("The number of requests must not be negative: " + count);
+    }
+    requestsUntilChange = count;
+    laterRequestFlow = forRequests;
+    laterReplyFlow = forReplies;
+    if (count == 0) {
+      set(forRequests, forReplies);
+    }
   }
 
   synchronized void clear() {
     set(Flow.PASS, Flow.PASS);
     delay(Duration.ZERO, Duration.ZERO);
-    requestsUntilPartition = 0;
+    requestsUntilChange = 0;
     healings++;
     notifyAll();
   }
@@ -57,8 +67,8 @@ final class RelayFaults {
     }
     if (hasBytes && request) {
       requests++;
-      if (requestsUntilPartition > 0 && --requestsUntilPartition == 0) {
-        set(Flow.DROP, Flow.DROP);
+      if (requestsUntilChange > 0 && --requestsUntilChange == 0) {
+        set(laterRequestFlow, laterReplyFlow);
       }
     }
     Duration delay = request ? requestDelay : replyDelay;

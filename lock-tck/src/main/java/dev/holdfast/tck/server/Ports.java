@@ -65,7 +65,7 @@ public final class Ports {
 
   private static boolean canListenOn(int port) {
     try {
-      new ServerSocket(port, 1, InetAddress.getByName(LOOPBACK)).close();
+      new ServerSocket(port, 1, InetAddress.getLoopbackAddress()).close();
       return true;
     } catch (IOException inUse) {
       return false;

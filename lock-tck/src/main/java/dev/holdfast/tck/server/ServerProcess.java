@@ -4,6 +4,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.holdfast.tck.Await;
 import java.io.IOException;
+import java.net.InetAddress;
 import java.net.InetSocketAddress;
 import java.net.Socket;
 import java.nio.file.Path;
@@ -171,7 +172,7 @@ public abstract class ServerProcess implements AutoCloseable {
   private Socket connect() throws IOException {
     Socket socket = new Socket();
     socket.setSoTimeout(SOCKET_TIMEOUT_MILLIS);
-    socket.connect(new InetSocketAddress(Ports.LOOPBACK, port), SOCKET_TIMEOUT_MILLIS);
+    socket.connect(new InetSocketAddress(InetAddress.getLoopbackAddress(), port), SOCKET_TIMEOUT_MILLIS);
     return socket;
   }
 

@@ -1,0 +1,193 @@
+package dev.holdfast.tck;
+
+import static dev.holdfast.tck.Expect.hold;
+import dev.holdfast.Lease;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.Optional;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.Semaphore;
+import org.opentest4j.TestAbortedException;
+import static dev.holdfast.tck.Await.PATIENCE;
+import static dev.holdfast.tck.Expect.resultOf;
+import static dev.holdfast.tck.Pace.ALONE;
+import static dev.holdfast.tck.Pace.RESTARTS;
+import static dev.holdfast.tck.Pace.WAITS;
+import static dev.holdfast.tck.Stage.NAME;
+
+/**
+ * Runs checks against one fixture in the background, as many at once as their {@link Pace} allows.
+ * JUnit's own parallelism is a setting of the whole test run, which is not the kit's to change.
+ */
+final class ContractRun implements AutoCloseable {
+  private static final int WORKING_AT_ONCE = 4;
+  private static final int WAITING_AT_ONCE = 32;
+  private static final Duration CHECK_LIMIT = Duration.ofMinutes(3);
+
+  /** Spreads out the connecting, which would otherwise starve the first short leases. */
+  private static final long MILLIS_BETWEEN_STARTS = 25;
+
+  /** How a check ended. Unless it passed, it has the throwable that tells JUnit so. */
+  record Outcome(Verdict verdict, Optional<Throwable> thrown) {}
+
+  private final BackendFixture fixture;
+  private final Map<Check, CompletableFuture<Outcome>> outcomes = new LinkedHashMap<>();
+  private final Thread director;
+
+  ContractRun(BackendFixture fixture, List<Check> checks) {
+    this.fixture = fixture;
+    for (Check check : checks) {
+      Need capability = check.rule().capability;
+      if (!check.isRefusal() || capability == null || !capability.isMetBy(fixture)) {
+        CompletableFuture<Outcome> outcome = new CompletableFuture<>();
+        check.needs().stream()
+            .filter(need -> !need.isMetBy(fixture))
+            .findFirst()
+            .ifPresent(need -> outcome.complete(leftOut(check, need)));
+        outcomes.put(check, outcome);
+      }
+    }
+    director = Daemons.start("director", this::direct);
+  }
+
+  List<Check> checks() {
+    return List.copyOf(outcomes.keySet());
+  }
+
+  /** Blocks until the check has ended. */
+  Outcome outcomeOf(Check check) {
+    return futureOf(check).join();
+  }
+
+  /** Starts no more checks, and blocks until those under way have ended. */
+  @Override
+  public void close() {
+    failPending(new IllegalStateException("the run was stopped"));
+    try {
+      director.join();
+    } catch (InterruptedException interrupt) {
+      Thread.currentThread().interrupt();
+    }
+  }
+
+  private void direct() {
+    try {
+      warmUp();
+      Task<Boolean> working =
+          Task.start(Threads.PLATFORM, () -> runAll(Pace.WORKS, WORKING_AT_ONCE, 0));
+      runAll(WAITS, WAITING_AT_ONCE, MILLIS_BETWEEN_STARTS);
+      working.future().join();
+      runAroundOneRestart();
+      runAll(ALONE, 1, 0);
+    } catch (Throwable failure) {
+      failPending(failure);
+    }
+  }
+
+  /** Fails fast without a store, and loads the driver before any short TTL is at stake. */
+  private void warmUp() throws InterruptedException {
+    try (Stage stage = new Stage(fixture, Threads.PLATFORM, ContractRun::refuseRestart)) {
+      hold(stage.lock());
+    }
+  }
+
+  private boolean runAll(Pace pace, int atOnce, long millisApart) throws InterruptedException {
+    Semaphore places = new Semaphore(atOnce);
+    for (Check check : pending(pace)) {
+      places.acquire();
+      Daemons.start(
+          "supervisor",
+          () -> {
+            run(check, ContractRun::refuseRestart);
+            places.release();
+          });
+      Thread.sleep(millisApart);
+    }
+    places.acquire(atOnce);
+    return true;
+  }
+
+  private void runAroundOneRestart() throws InterruptedException {
+    CompletableFuture<Boolean> restarted = new CompletableFuture<>();
+    List<CompletableFuture<Boolean>> arrivals = new ArrayList<>();
+    List<Thread> supervisors = new ArrayList<>();
+    for (Check check : pending(RESTARTS)) {
+      CompletableFuture<Boolean> arrived = new CompletableFuture<>();
+      arrivals.add(arrived);
+      Expect.Action restart =
+          () -> {
+            arrived.complete(true);
+            resultOf(restarted, CHECK_LIMIT);
+          };
+      supervisors.add(
+          Daemons.start(
+              "supervisor",
+              () -> {
+                run(check, restart);
+                arrived.complete(false);
+              }));
+    }
+    if (arrivals.stream().map(CompletableFuture::join).toList().contains(true)) {
+      try {
+        fixture.restart();
+        restarted.complete(true);
+      } catch (Exception | AssertionError failure) {
+        restarted.completeExceptionally(failure);
+      }
+    }
+    for (Thread supervisor : supervisors) {
+      supervisor.join();
+    }
+  }
+
+  private static void refuseRestart() {
+    throw new IllegalStateException("Only a check with the pace RESTARTS may restart the store");
+  }
+
+  private void run(Check check, Expect.Action restart) {
+    if (futureOf(check).isDone()) {
+      return;
+    }
+    Outcome outcome = new Outcome(Verdict.PASSED, Optional.empty());
+    try (Stage stage = new Stage(fixture, check.threads(), restart)) {
+      resultOf(stage.spawnAction(() -> check.runOn(stage)).future(), CHECK_LIMIT);
+    } catch (Throwable failure) {
+      outcome = failed(check, failure);
+    }
+    futureOf(check).complete(outcome);
+  }
+
+  private List<Check> pending(Pace pace) {
+    return checks().stream()
+        .filter(check -> check.pace() == pace && !futureOf(check).isDone())
+        .toList();
+  }
+
+  private void failPending(Throwable cause) {
+    outcomes.forEach((check, outcome) -> outcome.complete(failed(check, cause)));
+  }
+
+  private CompletableFuture<Outcome> futureOf(Check check) {
+    return Objects.requireNonNull(outcomes.get(check));
+  }
+
+  private static Outcome failed(Check check, Throwable cause) {
+    String message =
+        "Rule %s (%s) failed in \"%s\": %s"
+            .formatted(
+                check.rule(),
+                check.rule().summary,
+                check.name(),
+                cause instanceof AssertionError ? cause.getMessage() : cause);
+    return new Outcome(Verdict.FAILED, Optional.of(new AssertionError(message, cause)));
+  }
+
+  private static Outcome leftOut(Check check, Need unmet) {
+    String message = check.name() + ": " + unmet.ifUnmet.label + ", since " + unmet.reason;
+    return new Outcome(unmet.ifUnmet, Optional.of(new TestAbortedException(message)));
+  }
+}

@@ -1,0 +1,24 @@
+package dev.holdfast.tck;
+
+import java.lang.annotation.ElementType;
+import java.lang.annotation.Retention;
+import java.lang.annotation.RetentionPolicy;
+import java.lang.annotation.Target;
+
+/**
+ * Marks a static method as a check of a rule. It takes a {@link Stage}, and may also take an enum:
+ * then it is one check for each constant.
+ */
+@Retention(RetentionPolicy.RUNTIME)
+@Target(ElementType.METHOD)
+@interface Proves {
+  Rule value();
+
+  /** What it needs beyond its rule's own capability. */
+  Need[] needs() default {};
+
+  Pace pace() default Pace.WORKS;
+
+  /** It checks that the rule's feature is refused, and exists only where that is not declared. */
+  boolean refusal() default false;
+}

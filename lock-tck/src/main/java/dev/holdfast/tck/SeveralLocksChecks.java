@@ -1,0 +1,124 @@
+package dev.holdfast.tck;
+
+import dev.holdfast.BackendUnavailableException;
+import dev.holdfast.DistributedLock;
+import dev.holdfast.Lease;
+import dev.holdfast.LockClient;
+import dev.holdfast.LockLostException;
+import dev.holdfast.LossCause;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.atomic.AtomicInteger;
+import static dev.holdfast.tck.Await.PATIENCE;
+import static dev.holdfast.tck.Expect.assertRising;
+import static dev.holdfast.tck.Expect.assertTaken;
+import static dev.holdfast.tck.Expect.failureOf;
+import static dev.holdfast.tck.Expect.hold;
+import static dev.holdfast.tck.Expect.lossOf;
+import static dev.holdfast.tck.Expect.resultOf;
+import static dev.holdfast.tck.Need.TCP;
+import static dev.holdfast.tck.Pace.WAITS;
+import static dev.holdfast.tck.Stage.MOMENT;
+import static org.junit.jupiter.api.Assertions.assertEquals;
+import static org.junit.jupiter.api.Assertions.assertFalse;
+import static org.junit.jupiter.api.Assertions.assertThrows;
+import static org.junit.jupiter.api.Assertions.assertTrue;
+
+/** Rules M1 to M3. */
+final class SeveralLocksChecks {
+  private static final List<String> NAMES = List.of("c", "a", "b");
+
+  private SeveralLocksChecks() {}
+
+  @Proves(Rule.M1)
+  static void oneLeaseHoldsEveryNameWithItsOwnToken(Stage stage) throws Exception {
+    LockClient rival = stage.client();
+    Lease all = hold(stage.client().lockAll(List.of("c", "a", "b", "a")));
+    assertEquals("a", all.name());
+    assertThrows(IllegalArgumentException.class, () -> all.token("d"));
+    NAMES.forEach(name -> assertTaken(rival.lock(name)));
+    all.close();
+    for (String name : NAMES) {
+      assertRising(List.of(all.token(name), rival.lock(name).acquire(Duration.ZERO).token()));
+    }
+  }
+
+  @Proves(Rule.M1)
+  static void timeoutInterruptAndCancellationGiveBackWhatWasTaken(Stage stage) throws Exception {
+    LockClient rival = stage.client();
+    hold(rival.lock("c"));
+    DistributedLock firstTwo = rival.lockAll(List.of("a", "b"));
+    DistributedLock all = stage.client().lockAll(NAMES);
+    assertTrue(all.tryAcquire(Duration.ofMillis(50)).isEmpty(), "a held lock was granted");
+    hold(firstTwo).close();
+
+    Task<Lease> interrupted = stage.spawn(all::acquire);
+    stage.awaitClaims("c", 2);
+    interrupted.thread().interrupt();
+    failureOf(InterruptedException.class, interrupted.future());
+    hold(firstTwo).close();
+
+    stage.awaitClaims("c", 1);
+    CompletableFuture<Lease> cancelled = all.acquireAsync(PATIENCE);
+    stage.awaitClaims("c", 2);
+    assertTrue(cancelled.cancel(false));
+    hold(firstTwo).close();
+  }
+
+  @Proves(value = Rule.M1, pace = WAITS)
+  static void namesAlreadyTakenAreRenewedWhileTheLastIsAwaited(Stage stage) throws Exception {
+    LockClient rival = stage.client();
+    Lease last = hold(rival.lock("c"));
+    CompletableFuture<Lease> all =
+        stage.client(stage.shortTtl()).lockAll(NAMES).acquireAsync(PATIENCE);
+    stage.awaitClaims("c", 2);
+    Thread.sleep(stage.longerThanTtl().toMillis());
+    assertTaken(rival.lock("a"));
+    last.close();
+    resultOf(all).verify();
+  }
+
+  @Proves(value = Rule.M1, needs = TCP)
+  static void outageMidwayLeavesNothingHeld(Stage stage) throws Exception {
+    Relay relay = stage.relay();
+    DistributedLock all = stage.clientVia(relay, Stage.IMPATIENT).lockAll(NAMES);
+    hold(all).close();
+    relay.partitionAfter(2);
+    assertThrows(BackendUnavailableException.class, () -> all.acquire(MOMENT));
+    relay.heal();
+    hold(stage.client().lockAll(NAMES)).close();
+    stage.awaitNoLeftovers();
+  }
+
+  @Proves(Rule.M2)
+  static void oppositeOrdersBothFinish(Stage stage) throws Exception {
+    List<Expect.Action> workers = new ArrayList<>();
+    AtomicInteger inside = new AtomicInteger();
+    for (LockClient client : List.of(stage.client(), stage.client())) {
+      for (List<String> names : List.of(List.of("x", "y"), List.of("y", "x"))) {
+        workers.add(
+            () -> {
+              for (int i = 0; i < 8; i++) {
+                Lease both = hold(client.lockAll(names));
+                assertEquals(1, inside.incrementAndGet(), "holders at once");
+                inside.decrementAndGet();
+                both.close();
+              }
+            });
+      }
+    }
+    stage.together(workers);
+  }
+
+  @Proves(value = Rule.M3, pace = WAITS)
+  static void losingOneNameEndsTheLeaseAndFreesTheOthers(Stage stage) throws Exception {
+    Lease all = hold(stage.client(stage.tripleTtl()).lockAll(NAMES));
+    stage.dropClaims("b");
+    assertEquals(LossCause.REMOVED, resultOf(lossOf(all)));
+    assertFalse(all.isValid(), "a lost lease is valid");
+    hold(stage.client().lockAll(NAMES));
+    assertThrows(LockLostException.class, all::close);
+  }
+}
