@@ -15,6 +15,7 @@
     <module>lock-redis</module>
     <module>lock-zookeeper</module>
     <module>lock-etcd</module>
+    <module>lock-spring-boot-starter</module>
     <module>examples/sql-backend</module>
   </modules>
 

@@ -1,0 +1,90 @@
+package dev.holdfast.spring;
+
+import dev.holdfast.LockClient;
+import dev.holdfast.LockConfigurationException;
+import dev.holdfast.LockListener;
+import dev.holdfast.spi.Backend;
+import dev.holdfast.spi.Durations;
+import java.time.Duration;
+import java.util.Optional;
+import org.jspecify.annotations.Nullable;
+import org.springframework.beans.factory.ObjectProvider;
+import org.springframework.boot.autoconfigure.AutoConfiguration;
+import org.springframework.boot.autoconfigure.condition.ConditionalOnMissingBean;
+import org.springframework.boot.context.properties.EnableConfigurationProperties;
+import org.springframework.context.annotation.Bean;
+import org.springframework.context.annotation.Import;
+import org.springframework.core.env.Environment;
+import org.springframework.util.StringUtils;
+
+/**
+ * Makes a {@link LockClient} from the {@code holdfast.*} properties, unless the application has its
+ * own, and turns on {@link Locked}, meters and health. A {@link Backend} bean takes the place of
+ * the URL, and each {@link LockListener} bean listens to the client.
+ */
+@AutoConfiguration
+@EnableConfigurationProperties(HoldfastProperties.class)
+@Import({
+  LockedConfiguration.class,
+  MetersConfiguration.class,
+  Boot3Health.class,
+  Boot4Health.class,
+  SecretMasking.class
+})
+public final class HoldfastAutoConfiguration {
+  HoldfastAutoConfiguration() {}
+
+  @Bean
+  @ConditionalOnMissingBean
+  LockClient holdfastLockClient(
+      HoldfastProperties properties,
+      Environment environment,
+      ObjectProvider<Backend> backends,
+      ObjectProvider<LockListener> listeners) {
+    UnknownProperties.refuse(environment);
+    LockClient.Builder builder = builderFor(properties.url(), backends.getIfAvailable());
+    // Blank counts as unset, so that ${LOCK_PASSWORD:} works. An empty namespace is a value.
+    text(properties.user()).ifPresent(builder::user);
+    Optional.ofNullable(properties.password())
+        .filter(StringUtils::hasLength)
+        .ifPresent(builder::password);
+    Optional.ofNullable(properties.namespace()).map(String::strip).ifPresent(builder::namespace);
+    duration("ttl", properties.ttl()).ifPresent(builder::ttl);
+    duration("turn", properties.turn()).ifPresent(builder::turn);
+    duration("timeout", properties.timeout()).ifPresent(builder::timeout);
+    Optional.ofNullable(properties.tokenOffset()).ifPresent(builder::tokenOffset);
+    text(properties.clientName()).ifPresent(builder::clientName);
+    listeners.orderedStream().forEach(builder::listener);
+    return properties.connectOnStartup() ? builder.connect() : builder.build();
+  }
+
+  private static LockClient.Builder builderFor(@Nullable String url, @Nullable Backend backend) {
+    if (backend == null) {
+      return LockClient.builder()
+          .url(
+              text(url)
+                  .orElseThrow(
+                      () ->
+                          new LockConfigurationException(
+                              "Set holdfast.url to the lock store, such as redis://localhost:6379."
+                                  + " In a test, memory: needs no server")));
+    }
+    if (text(url).isPresent()) {
+      throw new LockConfigurationException(
+          "Both holdfast.url and a Backend bean name a lock store; remove one");
+    }
+    return LockClient.builder().backend(backend);
+  }
+
+  private static Optional<String> text(@Nullable String value) {
+    return Optional.ofNullable(value).filter(StringUtils::hasText).map(String::strip);
+  }
+
+  private static Optional<Duration> duration(String property, @Nullable String value) {
+    try {
+      return text(value).map(Durations::parse);
+    } catch (IllegalArgumentException wrong) {
+      throw new LockConfigurationException("holdfast." + property + " is " + wrong.getMessage());
+    }
+  }
+}

@@ -1,0 +1,96 @@
+package dev.holdfast.spring;
+
+import dev.holdfast.LockConfigurationException;
+import java.lang.reflect.Method;
+import java.lang.reflect.Proxy;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import java.util.concurrent.ConcurrentHashMap;
+import org.jspecify.annotations.Nullable;
+import org.springframework.aop.support.AopUtils;
+import org.springframework.core.MethodClassKey;
+import org.springframework.core.MethodIntrospector;
+import org.springframework.core.annotation.AnnotationUtils;
+import org.springframework.core.annotation.MergedAnnotation;
+import org.springframework.core.annotation.MergedAnnotations;
+import org.springframework.core.annotation.MergedAnnotations.SearchStrategy;
+import org.springframework.core.env.PropertyResolver;
+import org.springframework.util.ClassUtils;
+
+/** Finds, checks and remembers the {@link Locked} methods of the application's classes. */
+final class LockedMethods {
+  private final PropertyResolver properties;
+  private final Map<Class<?>, Set<Method>> byClass = new ConcurrentHashMap<>();
+  private final Map<MethodClassKey, Optional<LockedMethod>> byCall = new ConcurrentHashMap<>();
+  private final Set<String> names = ConcurrentHashMap.newKeySet();
+
+  LockedMethods(PropertyResolver properties) {
+    this.properties = properties;
+  }
+
+  /**
+   * Returns a class's locked methods.
+   *
+   * @throws LockConfigurationException if one of them cannot work
+   */
+  Set<Method> of(Class<?> type) {
+    return byClass.computeIfAbsent(ClassUtils.getUserClass(type), this::scan);
+  }
+
+  /** Returns what a call of this method, perhaps an interface's, reaches on the class. */
+  @Nullable LockedMethod find(Method method, Class<?> targetClass) {
+    return byCall
+        .computeIfAbsent(
+            new MethodClassKey(method, targetClass),
+            call -> Optional.ofNullable(parse(method, ClassUtils.getUserClass(targetClass))))
+        .orElse(null);
+  }
+
+  /** Tells whether some annotation has this {@link Locked#name()}. */
+  boolean declares(String name) {
+    return names.contains(name);
+  }
+
+  boolean any() {
+    return !names.isEmpty();
+  }
+
+  static LockConfigurationException refusal(Method method, @Nullable String reason) {
+    return new LockConfigurationException(
+        "@Locked on " + ClassUtils.getQualifiedMethodName(method) + ": " + reason);
+  }
+
+  private Set<Method> scan(Class<?> type) {
+    return AnnotationUtils.isCandidateClass(type, Locked.class)
+        ? MethodIntrospector.selectMethods(
+            type, (Method method) -> annotation(method).isPresent() && find(method, type) != null)
+        : Set.of();
+  }
+
+  private @Nullable LockedMethod parse(Method called, Class<?> type) {
+    Method method = AopUtils.getMostSpecificMethod(called, type);
+    MergedAnnotation<Locked> annotation = annotation(method);
+    if (!annotation.isPresent()) {
+      return null;
+    }
+    Locked locked = annotation.synthesize();
+    // A key speaks of the parameters beside it, which an overriding method may have renamed.
+    Method annotated = annotation.getSource() instanceof Method source ? source : method;
+    try {
+      // The methods of an interface proxy, such as a Spring Data repository, are all final.
+      Advisability.require(Proxy.isProxyClass(type) ? annotated : method, type);
+      LockedMethod parsed =
+          new LockedMethod(
+              locked, annotated, ReturnType.of(method, type, locked.whenBusy()), properties);
+      names.add(locked.name());
+      return parsed;
+    } catch (IllegalArgumentException wrong) {
+      throw refusal(method, wrong.getMessage());
+    }
+  }
+
+  private static MergedAnnotation<Locked> annotation(Method method) {
+    return MergedAnnotations.from(method, SearchStrategy.TYPE_HIERARCHY).get(Locked.class);
+  }
+}

@@ -1,0 +1,162 @@
+package dev.holdfast.spring;
+
+import static org.junit.jupiter.api.Assertions.assertEquals;
+import static org.junit.jupiter.api.Assertions.assertThrows;
+import static org.junit.jupiter.api.Assertions.assertTrue;
+
+import java.lang.reflect.Method;
+import java.math.BigDecimal;
+import java.net.URL;
+import java.net.URLClassLoader;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.time.DayOfWeek;
+import java.util.List;
+import java.util.UUID;
+import javax.tools.ToolProvider;
+import org.junit.jupiter.api.AutoClose;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
+import org.springframework.util.ReflectionUtils;
+
+class KeyTest {
+  @AutoClose private static final TestApp APP = new TestApp().start(Service.class);
+  private static final Method ORDER =
+      ReflectionUtils.findMethod(Service.class, "order", Order.class, Object.class);
+
+  private final Service service = APP.bean(Service.class);
+
+  public record Order(long id, List<String> items) {}
+
+  static class Service {
+    @Locked(name = "k", key = "#value")
+    String plain(Object value) {
+      return CurrentLease.get().name();
+    }
+
+    @Locked(name = "order", key = "#order.id + '/' + #part")
+    String order(Order order, Object part) {
+      return CurrentLease.get().name();
+    }
+
+    @Locked(name = "#id ${x} #{1+1}")
+    String literal(int id) {
+      return CurrentLease.get().name();
+    }
+  }
+
+  @Test
+  void theNameIsLiteral() {
+    assertEquals("#id ${x} #{1+1}", service.literal(1));
+  }
+
+  @Test
+  void textNumbersUuidsAndEnumsAreKeys() {
+    UUID id = UUID.randomUUID();
+    assertEquals("k:" + id, service.plain(id));
+    assertEquals("k:" + Long.MAX_VALUE, service.plain(Long.MAX_VALUE));
+    assertEquals("k:MONDAY", service.plain(DayOfWeek.MONDAY));
+    assertEquals("order:7/x", service.order(new Order(7, List.of()), "x"));
+  }
+
+  @Test
+  void argumentsAreNeverEvaluated() {
+    for (String text : List.of("#{1+1}", "${user.home}", "T(Math).PI", "' + #value + '")) {
+      assertEquals("k:" + text, service.plain(text));
+    }
+  }
+
+  @Test
+  void aNullEmptyOrOverlongKeyIsAnError() {
+    assertThrows(IllegalArgumentException.class, () -> service.plain(null));
+    assertThrows(IllegalArgumentException.class, () -> service.plain(""));
+    assertThrows(IllegalArgumentException.class, () -> service.plain("x".repeat(1024)));
+    assertThrows(IllegalArgumentException.class, () -> service.order(null, "x"));
+  }
+
+  @Test
+  void aNullInsideAConcatenationIsAnError() {
+    Order order = new Order(7, List.of());
+    String message =
+        assertThrows(IllegalArgumentException.class, () -> service.order(order, null)).getMessage();
+    assertTrue(message.contains("Service.order") && message.contains("is null"), message);
+  }
+
+  @Test
+  void aNullIsNoErrorWhereTheExpressionHandlesIt() {
+    Object[] arguments = {new Order(7, List.of()), null};
+    for (String key : List.of("'a' + (#part ?: 'b')", "#part == null ? 'ab' : 'a' + #part")) {
+      assertEquals("ab", new KeyExpression(key, ORDER).evaluate(arguments));
+    }
+    KeyExpression unhandled = new KeyExpression("#order.id > 0 ? 'a' + #part : 'b'", ORDER);
+    assertThrows(IllegalArgumentException.class, () -> unhandled.evaluate(arguments));
+  }
+
+  @Test
+  void aValueWhoseTextCanDifferBetweenProcessesIsAnError() {
+    Order order = new Order(7, List.of());
+    for (Object value : List.of(new Object(), new byte[1], new BigDecimal("1.0"))) {
+      assertThrows(IllegalArgumentException.class, () -> service.plain(value));
+      assertThrows(IllegalArgumentException.class, () -> service.order(order, value));
+    }
+  }
+
+  @ParameterizedTest
+  @CsvSource(
+      delimiter = '|',
+      quoteCharacter = '"',
+      textBlock =
+          """
+          "#p0.id"                         | 7
+          "#a1.toLowerCase()"              | x
+          "#order.items[1]"                | b
+          "#order.items.^[#this != 'a']"   | b
+          "#order?.id % 4"                 | 3
+          """)
+  void expressionsReadArguments(String key, String expected) {
+    Object[] arguments = {new Order(7, List.of("a", "b")), "X"};
+    assertEquals(expected, new KeyExpression(key, ORDER).evaluate(arguments));
+  }
+
+  @ParameterizedTest
+  @CsvSource(
+      delimiter = '|',
+      quoteCharacter = '"',
+      textBlock =
+          """
+          "#ordr.id"         | none of the parameters [order, part]
+          "#p2"              | none of the parameters
+          "#root"            | none of the parameters
+          "order.id"         | bare order
+          "#order.id +"      | is not SpEL
+          "@tenants.current" | may only read
+          "T(Math).random()" | may only read
+          "new Object()"     | may only read
+          "#part = 1"        | may only read
+          """)
+  void mistakesShowWhenParsing(String key, String reason) {
+    String message =
+        assertThrows(IllegalArgumentException.class, () -> new KeyExpression(key, ORDER))
+            .getMessage();
+    assertTrue(message.contains(reason), message);
+  }
+
+  @Test
+  void withoutParameterNamesPositionsWorkAndNamesSayWhatToDo(@TempDir Path classes)
+      throws Exception {
+    Path source =
+        Files.writeString(classes.resolve("Bare.java"), "class Bare { void m(int id) {} }");
+    String[] options = {"-proc:none", "-cp", classes.toString(), source.toString()};
+    assertEquals(0, ToolProvider.getSystemJavaCompiler().run(null, null, null, options));
+    try (URLClassLoader loader = new URLClassLoader(new URL[] {classes.toUri().toURL()})) {
+      Method method = loader.loadClass("Bare").getDeclaredMethod("m", int.class);
+      assertEquals("5", new KeyExpression("#p0", method).evaluate(new Object[] {5}));
+      String message =
+          assertThrows(IllegalArgumentException.class, () -> new KeyExpression("#id", method))
+              .getMessage();
+      assertTrue(message.contains("-parameters"), message);
+    }
+  }
+}
