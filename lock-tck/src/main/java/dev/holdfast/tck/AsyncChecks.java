@@ -1,5 +1,14 @@
 package dev.holdfast.tck;
 
+import static dev.holdfast.tck.Await.PATIENCE;
+import static dev.holdfast.tck.Expect.hold;
+import static dev.holdfast.tck.Expect.resultOf;
+import static dev.holdfast.tck.Expect.throughout;
+import static dev.holdfast.tck.Need.TCP;
+import static dev.holdfast.tck.Pace.WAITS;
+import static dev.holdfast.tck.Stage.NAME;
+import static org.junit.jupiter.api.Assertions.assertTrue;
+
 import dev.holdfast.DistributedLock;
 import dev.holdfast.Lease;
 import dev.holdfast.LockClient;
@@ -11,14 +20,6 @@ import java.util.concurrent.Future;
 import java.util.concurrent.Semaphore;
 import java.util.concurrent.TimeUnit;
 import java.util.stream.IntStream;
-import static dev.holdfast.tck.Await.PATIENCE;
-import static dev.holdfast.tck.Expect.hold;
-import static dev.holdfast.tck.Expect.resultOf;
-import static dev.holdfast.tck.Expect.throughout;
-import static dev.holdfast.tck.Need.TCP;
-import static dev.holdfast.tck.Pace.WAITS;
-import static dev.holdfast.tck.Stage.NAME;
-import static org.junit.jupiter.api.Assertions.assertTrue;
 
 /** Rule W8. */
 final class AsyncChecks {

@@ -1,11 +1,5 @@
 package dev.holdfast.tck;
 
-import dev.holdfast.DistributedLock;
-import dev.holdfast.LockLostException;
-import dev.holdfast.LockTimeoutException;
-import java.io.IOException;
-import java.time.Duration;
-import org.junit.jupiter.api.function.Executable;
 import static dev.holdfast.tck.Await.PATIENCE;
 import static dev.holdfast.tck.Expect.assertFree;
 import static dev.holdfast.tck.Expect.assertTaken;
@@ -19,6 +13,13 @@ import static org.junit.jupiter.api.Assertions.assertInstanceOf;
 import static org.junit.jupiter.api.Assertions.assertSame;
 import static org.junit.jupiter.api.Assertions.assertThrows;
 import static org.junit.jupiter.api.Assertions.fail;
+
+import dev.holdfast.DistributedLock;
+import dev.holdfast.LockLostException;
+import dev.holdfast.LockTimeoutException;
+import java.io.IOException;
+import java.time.Duration;
+import org.junit.jupiter.api.function.Executable;
 
 /** Rule E1. */
 final class CallChecks {

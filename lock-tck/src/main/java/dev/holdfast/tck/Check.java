@@ -1,5 +1,10 @@
 package dev.holdfast.tck;
 
+import static dev.holdfast.tck.Need.SHARING;
+import static dev.holdfast.tck.Need.TCP;
+import static dev.holdfast.tck.Pace.ALONE;
+import static dev.holdfast.tck.Pace.WAITS;
+
 import java.lang.reflect.InvocationTargetException;
 import java.lang.reflect.Method;
 import java.util.ArrayList;
@@ -9,10 +14,6 @@ import java.util.Locale;
 import java.util.Objects;
 import java.util.Optional;
 import java.util.stream.Stream;
-import static dev.holdfast.tck.Need.SHARING;
-import static dev.holdfast.tck.Need.TCP;
-import static dev.holdfast.tck.Pace.ALONE;
-import static dev.holdfast.tck.Pace.WAITS;
 
 /** One test of the contract: a {@link Proves} method, a variant of it and a kind of thread. */
 record Check(Method method, Optional<Enum<?>> variant, Threads threads) {

@@ -52,7 +52,9 @@ public final class ChildJvm implements AutoCloseable {
     return jvm;
   }
 
-  /** Returns a new list with the command for a cheap JVM on this class path, up to the main class. */
+  /**
+   * Returns a new list with the command for a cheap JVM on this class path, up to the main class.
+   */
   public static List<String> javaCommand() {
     return new ArrayList<>(
         List.of(

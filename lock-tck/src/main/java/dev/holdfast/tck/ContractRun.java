@@ -1,7 +1,11 @@
 package dev.holdfast.tck;
 
 import static dev.holdfast.tck.Expect.hold;
-import dev.holdfast.Lease;
+import static dev.holdfast.tck.Expect.resultOf;
+import static dev.holdfast.tck.Pace.ALONE;
+import static dev.holdfast.tck.Pace.RESTARTS;
+import static dev.holdfast.tck.Pace.WAITS;
+
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.LinkedHashMap;
@@ -12,12 +16,6 @@ import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.Semaphore;
 import org.opentest4j.TestAbortedException;
-import static dev.holdfast.tck.Await.PATIENCE;
-import static dev.holdfast.tck.Expect.resultOf;
-import static dev.holdfast.tck.Pace.ALONE;
-import static dev.holdfast.tck.Pace.RESTARTS;
-import static dev.holdfast.tck.Pace.WAITS;
-import static dev.holdfast.tck.Stage.NAME;
 
 /**
  * Runs checks against one fixture in the background, as many at once as their {@link Pace} allows.

@@ -1,12 +1,5 @@
 package dev.holdfast.tck;
 
-import dev.holdfast.Election;
-import dev.holdfast.Lease;
-import dev.holdfast.LockClient;
-import java.io.IOException;
-import java.util.List;
-import java.util.concurrent.CopyOnWriteArrayList;
-import java.util.concurrent.atomic.AtomicInteger;
 import static dev.holdfast.tck.Expect.assertFree;
 import static dev.holdfast.tck.Expect.assertRising;
 import static dev.holdfast.tck.Expect.throughout;
@@ -17,6 +10,14 @@ import static dev.holdfast.tck.Stage.NAME;
 import static org.junit.jupiter.api.Assertions.assertEquals;
 import static org.junit.jupiter.api.Assertions.assertFalse;
 import static org.junit.jupiter.api.Assertions.assertTrue;
+
+import dev.holdfast.Election;
+import dev.holdfast.Lease;
+import dev.holdfast.LockClient;
+import java.io.IOException;
+import java.util.List;
+import java.util.concurrent.CopyOnWriteArrayList;
+import java.util.concurrent.atomic.AtomicInteger;
 
 /** Rule E2. */
 final class ElectionChecks {

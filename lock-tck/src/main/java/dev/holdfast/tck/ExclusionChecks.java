@@ -1,5 +1,21 @@
 package dev.holdfast.tck;
 
+import static dev.holdfast.tck.Await.PATIENCE;
+import static dev.holdfast.tck.Expect.assertFree;
+import static dev.holdfast.tck.Expect.assertLost;
+import static dev.holdfast.tck.Expect.assertStaysPending;
+import static dev.holdfast.tck.Expect.assertTaken;
+import static dev.holdfast.tck.Expect.hold;
+import static dev.holdfast.tck.Expect.resultOf;
+import static dev.holdfast.tck.Need.TCP;
+import static dev.holdfast.tck.Pace.RESTARTS;
+import static dev.holdfast.tck.Stage.NAME;
+import static dev.holdfast.tck.Stage.NO_TURNS;
+import static org.junit.jupiter.api.Assertions.assertEquals;
+import static org.junit.jupiter.api.Assertions.assertFalse;
+import static org.junit.jupiter.api.Assertions.assertThrows;
+import static org.junit.jupiter.api.Assertions.assertTrue;
+
 import dev.holdfast.DistributedLock;
 import dev.holdfast.Lease;
 import dev.holdfast.LockClient;
@@ -18,21 +34,6 @@ import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.CyclicBarrier;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicInteger;
-import static dev.holdfast.tck.Await.PATIENCE;
-import static dev.holdfast.tck.Expect.assertFree;
-import static dev.holdfast.tck.Expect.assertLost;
-import static dev.holdfast.tck.Expect.assertStaysPending;
-import static dev.holdfast.tck.Expect.assertTaken;
-import static dev.holdfast.tck.Expect.hold;
-import static dev.holdfast.tck.Expect.resultOf;
-import static dev.holdfast.tck.Need.TCP;
-import static dev.holdfast.tck.Pace.RESTARTS;
-import static dev.holdfast.tck.Stage.NAME;
-import static dev.holdfast.tck.Stage.NO_TURNS;
-import static org.junit.jupiter.api.Assertions.assertEquals;
-import static org.junit.jupiter.api.Assertions.assertFalse;
-import static org.junit.jupiter.api.Assertions.assertThrows;
-import static org.junit.jupiter.api.Assertions.assertTrue;
 
 /** Rules X1 to X3. */
 final class ExclusionChecks {
@@ -159,10 +160,41 @@ final class ExclusionChecks {
   static void awkwardNamesAreEachTheirOwnLock(Stage stage) throws Exception {
     List<String> names =
         List.of(
-            "a", "A", "a/b", "a/", "/a", "a:b", "a%2Fb", "a b", "a ", "ab", "a#queue", ".", "..",
-            "{}", "}{", "a{b}", "{a}", "*", "a_", "%", "'; --", "\"", "\\", "\n", "\0", "é",
-            "e\u0301", "🎫", "zookeeper", "a-lock-0000000001", "https://example.com/a?b=c",
-            "x".repeat(1024), "x".repeat(1023) + "y", "🎫".repeat(256), "🎫".repeat(255) + "🔒");
+            "a",
+            "A",
+            "a/b",
+            "a/",
+            "/a",
+            "a:b",
+            "a%2Fb",
+            "a b",
+            "a ",
+            "ab",
+            "a#queue",
+            ".",
+            "..",
+            "{}",
+            "}{",
+            "a{b}",
+            "{a}",
+            "*",
+            "a_",
+            "%",
+            "'; --",
+            "\"",
+            "\\",
+            "\n",
+            "\0",
+            "é",
+            "e\u0301",
+            "🎫",
+            "zookeeper",
+            "a-lock-0000000001",
+            "https://example.com/a?b=c",
+            "x".repeat(1024),
+            "x".repeat(1023) + "y",
+            "🎫".repeat(256),
+            "🎫".repeat(255) + "🔒");
     LockClient holder = stage.client();
     LockClient rival = stage.client();
     List<Lease> leases = new ArrayList<>();
@@ -185,7 +217,10 @@ final class ExclusionChecks {
   static void namespacesAreApart(Stage stage) throws Exception {
     Lease lease = hold(stage.lock());
     for (String other :
-        List.of(stage.namespace + "x", stage.namespace + ".x", stage.namespace.toUpperCase(Locale.ROOT))) {
+        List.of(
+            stage.namespace + "x",
+            stage.namespace + ".x",
+            stage.namespace.toUpperCase(Locale.ROOT))) {
       assertFree(stage.lock(builder -> builder.namespace(other)));
     }
     // The same letters, with the border between namespace and name elsewhere.

@@ -1,5 +1,11 @@
 package dev.holdfast.tck;
 
+import static dev.holdfast.tck.Await.PATIENCE;
+import static dev.holdfast.tck.Stage.MOMENT;
+import static org.junit.jupiter.api.Assertions.assertFalse;
+import static org.junit.jupiter.api.Assertions.assertThrows;
+import static org.junit.jupiter.api.Assertions.assertTrue;
+
 import dev.holdfast.DistributedLock;
 import dev.holdfast.Lease;
 import dev.holdfast.LockLostException;
@@ -11,11 +17,6 @@ import java.util.concurrent.ExecutionException;
 import java.util.concurrent.Future;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.TimeoutException;
-import static dev.holdfast.tck.Await.PATIENCE;
-import static dev.holdfast.tck.Stage.MOMENT;
-import static org.junit.jupiter.api.Assertions.assertFalse;
-import static org.junit.jupiter.api.Assertions.assertThrows;
-import static org.junit.jupiter.api.Assertions.assertTrue;
 
 /** The assertions that checks share. */
 final class Expect {

@@ -1,12 +1,5 @@
 package dev.holdfast.tck;
 
-import dev.holdfast.DistributedLock;
-import dev.holdfast.Lease;
-import dev.holdfast.LockClient;
-import dev.holdfast.LossCause;
-import java.time.Duration;
-import java.util.List;
-import java.util.concurrent.CompletableFuture;
 import static dev.holdfast.tck.Await.PATIENCE;
 import static dev.holdfast.tck.Expect.assertFree;
 import static dev.holdfast.tck.Expect.assertRising;
@@ -24,6 +17,14 @@ import static dev.holdfast.tck.Stage.NAME;
 import static org.junit.jupiter.api.Assertions.assertEquals;
 import static org.junit.jupiter.api.Assertions.assertFalse;
 import static org.junit.jupiter.api.Assertions.assertTrue;
+
+import dev.holdfast.DistributedLock;
+import dev.holdfast.Lease;
+import dev.holdfast.LockClient;
+import dev.holdfast.LossCause;
+import java.time.Duration;
+import java.util.List;
+import java.util.concurrent.CompletableFuture;
 
 /** Rules L3, L6 and L7: clients that are cut off, paused or dead. */
 final class ExpiryChecks {
@@ -102,8 +103,7 @@ final class ExpiryChecks {
   }
 
   @Proves(value = Rule.L6, needs = TCP)
-  static void killedProcessFreesItsLockAndTwentyQueuedClaimsTogether(Stage stage)
-      throws Exception {
+  static void killedProcessFreesItsLockAndTwentyQueuedClaimsTogether(Stage stage) throws Exception {
     LockProcess victim = stage.process(stage.ttl());
     LockClient survivor = stage.client();
     Lease blocker = hold(survivor.lock("queued"));
@@ -156,7 +156,9 @@ final class ExpiryChecks {
     assertWaitsForItsSuccessor(relay, late, hold(rival));
   }
 
-  @Proves(value = Rule.L7, needs = {TCP, FAIRNESS})
+  @Proves(
+      value = Rule.L7,
+      needs = {TCP, FAIRNESS})
   static void notificationThatComesAfterTheTtlGrantsNothing(Stage stage) throws Exception {
     Relay relay = stage.relay();
     DistributedLock rival = stage.lock();
@@ -177,7 +179,9 @@ final class ExpiryChecks {
     assertRising(List.of(successor.token(), resultOf(late).token()));
   }
 
-  @Proves(value = Rule.L7, needs = {FAIRNESS, INSPECTION})
+  @Proves(
+      value = Rule.L7,
+      needs = {FAIRNESS, INSPECTION})
   static void waiterWhoseClaimWasRemovedDoesNotEnterOnIt(Stage stage) throws Exception {
     LockClient operator = stage.client();
     Lease holder = hold(operator.lock(NAME));

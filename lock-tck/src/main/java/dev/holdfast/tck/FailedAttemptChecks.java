@@ -1,11 +1,5 @@
 package dev.holdfast.tck;
 
-import dev.holdfast.BackendUnavailableException;
-import dev.holdfast.DistributedLock;
-import dev.holdfast.Lease;
-import dev.holdfast.LockException;
-import java.time.Duration;
-import java.util.concurrent.CompletableFuture;
 import static dev.holdfast.tck.Await.PATIENCE;
 import static dev.holdfast.tck.Expect.assertTaken;
 import static dev.holdfast.tck.Expect.failureOf;
@@ -19,6 +13,13 @@ import static dev.holdfast.tck.Stage.NO_TURNS;
 import static org.junit.jupiter.api.Assertions.assertFalse;
 import static org.junit.jupiter.api.Assertions.assertThrows;
 import static org.junit.jupiter.api.Assertions.assertTrue;
+
+import dev.holdfast.BackendUnavailableException;
+import dev.holdfast.DistributedLock;
+import dev.holdfast.Lease;
+import dev.holdfast.LockException;
+import java.time.Duration;
+import java.util.concurrent.CompletableFuture;
 
 /** Rule W4. The client that failed stays open, so its session cannot clean up for it. */
 final class FailedAttemptChecks {

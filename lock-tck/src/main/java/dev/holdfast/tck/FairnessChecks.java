@@ -1,5 +1,14 @@
 package dev.holdfast.tck;
 
+import static dev.holdfast.tck.Await.PATIENCE;
+import static dev.holdfast.tck.Expect.assertTaken;
+import static dev.holdfast.tck.Expect.hold;
+import static dev.holdfast.tck.Expect.holdWithin;
+import static dev.holdfast.tck.Expect.resultOf;
+import static dev.holdfast.tck.Pace.WAITS;
+import static dev.holdfast.tck.Stage.NO_TURNS;
+import static org.junit.jupiter.api.Assertions.assertTrue;
+
 import dev.holdfast.DistributedLock;
 import dev.holdfast.Lease;
 import java.time.Duration;
@@ -9,14 +18,6 @@ import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CountDownLatch;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.stream.Stream;
-import static dev.holdfast.tck.Await.PATIENCE;
-import static dev.holdfast.tck.Expect.assertTaken;
-import static dev.holdfast.tck.Expect.hold;
-import static dev.holdfast.tck.Expect.holdWithin;
-import static dev.holdfast.tck.Expect.resultOf;
-import static dev.holdfast.tck.Pace.WAITS;
-import static dev.holdfast.tck.Stage.NO_TURNS;
-import static org.junit.jupiter.api.Assertions.assertTrue;
 
 /** Rule W6. */
 final class FairnessChecks {
@@ -36,7 +37,8 @@ final class FairnessChecks {
   static void waitersOfOneClientAreServedInArrivalOrder(Stage stage) throws Exception {
     DistributedLock lock = stage.lock();
     Lease holder = hold(lock);
-    assertServedInOrder(holder, Stream.generate(() -> lock.acquireAsync(PATIENCE)).limit(20).toList());
+    assertServedInOrder(
+        holder, Stream.generate(() -> lock.acquireAsync(PATIENCE)).limit(20).toList());
   }
 
   @Proves(Rule.W6)

@@ -1,5 +1,7 @@
 package dev.holdfast.tck;
 
+import static org.junit.jupiter.api.Assertions.assertTrue;
+
 import dev.holdfast.LeaseLock;
 import java.io.IOException;
 import java.nio.file.Files;
@@ -7,7 +9,6 @@ import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.locks.Condition;
-import static org.junit.jupiter.api.Assertions.assertTrue;
 
 /** A bounded buffer in a file, guarded by a lock and its condition, for two processes to share. */
 final class FileBuffer {

@@ -1,14 +1,5 @@
 package dev.holdfast.tck;
 
-import dev.holdfast.DistributedLock;
-import dev.holdfast.Lease;
-import dev.holdfast.LockClient;
-import dev.holdfast.LockLostException;
-import dev.holdfast.LossCause;
-import java.time.Duration;
-import java.util.ArrayList;
-import java.util.List;
-import java.util.concurrent.CompletableFuture;
 import static dev.holdfast.tck.Await.PATIENCE;
 import static dev.holdfast.tck.Expect.assertFree;
 import static dev.holdfast.tck.Expect.assertTaken;
@@ -24,6 +15,16 @@ import static org.junit.jupiter.api.Assertions.assertEquals;
 import static org.junit.jupiter.api.Assertions.assertFalse;
 import static org.junit.jupiter.api.Assertions.assertThrows;
 import static org.junit.jupiter.api.Assertions.assertTrue;
+
+import dev.holdfast.DistributedLock;
+import dev.holdfast.Lease;
+import dev.holdfast.LockClient;
+import dev.holdfast.LockLostException;
+import dev.holdfast.LossCause;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.concurrent.CompletableFuture;
 
 /** Rule L9. */
 final class HoldLimitChecks {
@@ -69,7 +70,8 @@ final class HoldLimitChecks {
   @Proves(value = Rule.L9, pace = WAITS)
   static void minHoldKeepsEveryoneOutAfterClosingEvenPastTheTtl(Stage stage) throws Exception {
     DistributedLock rival = stage.lock();
-    DistributedLock lock = stage.lock(stage.shortTtl(), builder -> builder.turn(Duration.ofMinutes(1)));
+    DistributedLock lock =
+        stage.lock(stage.shortTtl(), builder -> builder.turn(Duration.ofMinutes(1)));
     Duration minHold = stage.longerThanTtl();
     long start = System.nanoTime();
     Lease lease = hold(lock.withMinHold(minHold));

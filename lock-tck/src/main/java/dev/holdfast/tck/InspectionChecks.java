@@ -1,5 +1,17 @@
 package dev.holdfast.tck;
 
+import static dev.holdfast.tck.Expect.assertLost;
+import static dev.holdfast.tck.Expect.hold;
+import static dev.holdfast.tck.Expect.resultOf;
+import static dev.holdfast.tck.Need.FAIRNESS;
+import static dev.holdfast.tck.Need.SHARING;
+import static dev.holdfast.tck.Need.TCP;
+import static dev.holdfast.tck.Stage.NAME;
+import static org.junit.jupiter.api.Assertions.assertEquals;
+import static org.junit.jupiter.api.Assertions.assertFalse;
+import static org.junit.jupiter.api.Assertions.assertThrows;
+import static org.junit.jupiter.api.Assertions.assertTrue;
+
 import dev.holdfast.BackendUnavailableException;
 import dev.holdfast.ClaimInfo;
 import dev.holdfast.DistributedLock;
@@ -12,17 +24,6 @@ import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.stream.IntStream;
 import org.junit.jupiter.api.function.Executable;
-import static dev.holdfast.tck.Expect.assertLost;
-import static dev.holdfast.tck.Expect.hold;
-import static dev.holdfast.tck.Expect.resultOf;
-import static dev.holdfast.tck.Need.FAIRNESS;
-import static dev.holdfast.tck.Need.SHARING;
-import static dev.holdfast.tck.Need.TCP;
-import static dev.holdfast.tck.Stage.NAME;
-import static org.junit.jupiter.api.Assertions.assertEquals;
-import static org.junit.jupiter.api.Assertions.assertFalse;
-import static org.junit.jupiter.api.Assertions.assertThrows;
-import static org.junit.jupiter.api.Assertions.assertTrue;
 
 /** Rules H2 and H3. */
 final class InspectionChecks {
@@ -62,7 +63,9 @@ final class InspectionChecks {
     assertEquals(List.of(), operator.inspect(name));
   }
 
-  @Proves(value = Rule.H2, needs = {FAIRNESS, SHARING})
+  @Proves(
+      value = Rule.H2,
+      needs = {FAIRNESS, SHARING})
   static void inspectAndListShowHoldersThenWaitersInOrder(Stage stage) throws Exception {
     LockClient client = stage.client();
     hold(client.sharedLock(NAME));
@@ -109,8 +112,18 @@ final class InspectionChecks {
     String foreign = client.inspect("other").get(0).id();
     for (String id :
         List.of(
-            "", "*", "%", ".", "..", "/", "\0", "' OR ''='", foreign, "../other/" + foreign,
-            own + "0", own.substring(0, own.length() - 1))) {
+            "",
+            "*",
+            "%",
+            ".",
+            "..",
+            "/",
+            "\0",
+            "' OR ''='",
+            foreign,
+            "../other/" + foreign,
+            own + "0",
+            own.substring(0, own.length() - 1))) {
       assertFalse(client.forceRelease(NAME, id), "the id '" + id + "' removed a claim");
     }
     assertFalse(client.forceRelease("unused", own));

@@ -1,16 +1,5 @@
 package dev.holdfast.tck;
 
-import dev.holdfast.DistributedLock;
-import dev.holdfast.Lease;
-import dev.holdfast.LockClient;
-import dev.holdfast.LockTimeoutException;
-import java.lang.ref.WeakReference;
-import java.time.Duration;
-import java.util.ArrayList;
-import java.util.Collections;
-import java.util.List;
-import java.util.concurrent.CompletableFuture;
-import java.util.stream.IntStream;
 import static dev.holdfast.tck.Await.PATIENCE;
 import static dev.holdfast.tck.Expect.assertFree;
 import static dev.holdfast.tck.Expect.failureOf;
@@ -23,6 +12,18 @@ import static dev.holdfast.tck.Stage.NAME;
 import static dev.holdfast.tck.Stage.NO_TURNS;
 import static org.junit.jupiter.api.Assertions.assertEquals;
 import static org.junit.jupiter.api.Assertions.assertTrue;
+
+import dev.holdfast.DistributedLock;
+import dev.holdfast.Lease;
+import dev.holdfast.LockClient;
+import dev.holdfast.LockTimeoutException;
+import java.lang.ref.WeakReference;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.Collections;
+import java.util.List;
+import java.util.concurrent.CompletableFuture;
+import java.util.stream.IntStream;
 
 /** Rule H1. Clients stay open, so that closing them cannot clean up. */
 final class LeftoverChecks {
@@ -41,8 +42,7 @@ final class LeftoverChecks {
   }
 
   @Proves(Rule.H1)
-  static void abandonedWaitsOnManyNamesLeaveNothingAndLaterWaitsWork(Stage stage)
-      throws Exception {
+  static void abandonedWaitsOnManyNamesLeaveNothingAndLaterWaitsWork(Stage stage) throws Exception {
     List<String> names = IntStream.range(0, 100).mapToObj(i -> NAME + i).toList();
     LockClient holder = stage.client();
     LockClient waiter = stage.client();
@@ -86,10 +86,15 @@ final class LeftoverChecks {
   @Proves(value = Rule.H1, pace = WAITS)
   static void noRenewalOutlivesARelease(Stage stage) throws Exception {
     DistributedLock lock = stage.lock(stage.shortTtl());
-    throughout(stage.ttl().dividedBy(2), () -> lock.call(PATIENCE, lease -> {
-      lease.verify();
-      return true;
-    }));
+    throughout(
+        stage.ttl().dividedBy(2),
+        () ->
+            lock.call(
+                PATIENCE,
+                lease -> {
+                  lease.verify();
+                  return true;
+                }));
     stage.awaitNoLeftovers();
     for (int sample = 0; sample < 4; sample++) {
       Thread.sleep(stage.ttl().dividedBy(4).toMillis());

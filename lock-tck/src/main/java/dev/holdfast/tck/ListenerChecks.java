@@ -1,5 +1,15 @@
 package dev.holdfast.tck;
 
+import static dev.holdfast.tck.Await.PATIENCE;
+import static dev.holdfast.tck.Expect.assertFree;
+import static dev.holdfast.tck.Expect.hold;
+import static dev.holdfast.tck.Expect.resultOf;
+import static dev.holdfast.tck.Need.TCP;
+import static dev.holdfast.tck.Stage.NAME;
+import static org.junit.jupiter.api.Assertions.assertEquals;
+import static org.junit.jupiter.api.Assertions.assertThrows;
+import static org.junit.jupiter.api.Assertions.assertTrue;
+
 import dev.holdfast.BackendUnavailableException;
 import dev.holdfast.DistributedLock;
 import dev.holdfast.Lease;
@@ -11,15 +21,6 @@ import java.time.Duration;
 import java.util.List;
 import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.concurrent.Semaphore;
-import static dev.holdfast.tck.Await.PATIENCE;
-import static dev.holdfast.tck.Expect.assertFree;
-import static dev.holdfast.tck.Expect.hold;
-import static dev.holdfast.tck.Expect.resultOf;
-import static dev.holdfast.tck.Need.TCP;
-import static dev.holdfast.tck.Stage.NAME;
-import static org.junit.jupiter.api.Assertions.assertEquals;
-import static org.junit.jupiter.api.Assertions.assertThrows;
-import static org.junit.jupiter.api.Assertions.assertTrue;
 
 /** Rule H4. */
 final class ListenerChecks {

@@ -25,8 +25,8 @@ public abstract class LockContract {
   protected abstract BackendFixture startFixture() throws Exception;
 
   /**
-   * Returns the numbers of the rules to test, such as {@code X1}; an empty set means all. By default
-   * they come from the system property {@code holdfast.tck.rules}, separated by commas.
+   * Returns the numbers of the rules to test, such as {@code X1}; an empty set means all. By
+   * default they come from the system property {@code holdfast.tck.rules}, separated by commas.
    */
   protected Set<String> rules() {
     return Stream.of(System.getProperty("holdfast.tck.rules", "").split(",", -1))

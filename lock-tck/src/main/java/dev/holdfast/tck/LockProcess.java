@@ -1,5 +1,9 @@
 package dev.holdfast.tck;
 
+import static dev.holdfast.tck.Expect.hold;
+import static dev.holdfast.tck.Stage.NAME;
+import static java.nio.charset.StandardCharsets.UTF_8;
+
 import dev.holdfast.Lease;
 import dev.holdfast.LockClient;
 import dev.holdfast.LockLostException;
@@ -11,9 +15,6 @@ import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.TimeZone;
-import static dev.holdfast.tck.Expect.hold;
-import static dev.holdfast.tck.Stage.NAME;
-import static java.nio.charset.StandardCharsets.UTF_8;
 
 /** A lock client in another JVM: the parent's handle, and the child's main method. */
 final class LockProcess implements AutoCloseable {
@@ -60,7 +61,9 @@ final class LockProcess implements AutoCloseable {
                   .turn(Duration.ZERO)
                   .build());
       // The first acquisition loads the driver's classes, which can take longer than a short TTL.
-      Await.until("a first acquisition works", () -> obey(client, new ArrayList<>(), "try", "warm-up").equals("done"));
+      Await.until(
+          "a first acquisition works",
+          () -> obey(client, new ArrayList<>(), "try", "warm-up").equals("done"));
       answers.println("connected");
       List<Lease> leases = new ArrayList<>();
       for (String line = commands.readLine(); line != null; line = commands.readLine()) {

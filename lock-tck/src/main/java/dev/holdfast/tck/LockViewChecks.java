@@ -1,15 +1,5 @@
 package dev.holdfast.tck;
 
-import dev.holdfast.DistributedLock;
-import dev.holdfast.Lease;
-import dev.holdfast.LeaseLock;
-import dev.holdfast.LockClient;
-import dev.holdfast.LockLostException;
-import dev.holdfast.LossCause;
-import java.time.Duration;
-import java.util.Collections;
-import java.util.List;
-import java.util.concurrent.TimeUnit;
 import static dev.holdfast.tck.Await.PATIENCE;
 import static dev.holdfast.tck.Expect.assertFree;
 import static dev.holdfast.tck.Expect.assertLost;
@@ -32,6 +22,17 @@ import static org.junit.jupiter.api.Assertions.assertFalse;
 import static org.junit.jupiter.api.Assertions.assertSame;
 import static org.junit.jupiter.api.Assertions.assertThrows;
 import static org.junit.jupiter.api.Assertions.assertTrue;
+
+import dev.holdfast.DistributedLock;
+import dev.holdfast.Lease;
+import dev.holdfast.LeaseLock;
+import dev.holdfast.LockClient;
+import dev.holdfast.LockLostException;
+import dev.holdfast.LossCause;
+import java.time.Duration;
+import java.util.Collections;
+import java.util.List;
+import java.util.concurrent.TimeUnit;
 
 /** Rules J1 to J5. A hold that a check leaves ends with its client. */
 @SuppressWarnings("LockNotBeforeTry")

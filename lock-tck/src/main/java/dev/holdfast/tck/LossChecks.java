@@ -1,16 +1,5 @@
 package dev.holdfast.tck;
 
-import dev.holdfast.DistributedLock;
-import dev.holdfast.Lease;
-import dev.holdfast.LockClient;
-import dev.holdfast.LockLostException;
-import dev.holdfast.LossCause;
-import java.util.Collections;
-import java.util.List;
-import java.util.Optional;
-import java.util.concurrent.CompletableFuture;
-import java.util.concurrent.CopyOnWriteArrayList;
-import java.util.concurrent.Semaphore;
 import static dev.holdfast.tck.Await.PATIENCE;
 import static dev.holdfast.tck.Expect.assertFree;
 import static dev.holdfast.tck.Expect.assertLost;
@@ -27,6 +16,18 @@ import static org.junit.jupiter.api.Assertions.assertEquals;
 import static org.junit.jupiter.api.Assertions.assertFalse;
 import static org.junit.jupiter.api.Assertions.assertThrows;
 import static org.junit.jupiter.api.Assertions.assertTrue;
+
+import dev.holdfast.DistributedLock;
+import dev.holdfast.Lease;
+import dev.holdfast.LockClient;
+import dev.holdfast.LockLostException;
+import dev.holdfast.LossCause;
+import java.util.Collections;
+import java.util.List;
+import java.util.Optional;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.CopyOnWriteArrayList;
+import java.util.concurrent.Semaphore;
 
 /** Rules L4, L5 and L8: what follows when a claim is gone. */
 final class LossChecks {

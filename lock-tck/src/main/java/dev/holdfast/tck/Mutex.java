@@ -1,5 +1,10 @@
 package dev.holdfast.tck;
 
+import static dev.holdfast.tck.Await.PATIENCE;
+import static dev.holdfast.tck.Expect.resultOf;
+import static dev.holdfast.tck.Stage.NAME;
+import static dev.holdfast.tck.Stage.NO_TURNS;
+
 import dev.holdfast.DistributedLock;
 import dev.holdfast.Lease;
 import dev.holdfast.LockClient;
@@ -10,10 +15,6 @@ import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CountDownLatch;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.locks.Lock;
-import static dev.holdfast.tck.Await.PATIENCE;
-import static dev.holdfast.tck.Expect.resultOf;
-import static dev.holdfast.tck.Stage.NAME;
-import static dev.holdfast.tck.Stage.NO_TURNS;
 
 /** Everything in the API that can act as an exclusive lock on {@link Stage#NAME}. */
 enum Mutex {

@@ -18,8 +18,8 @@ import java.util.regex.Pattern;
 
 /**
  * A loopback TCP relay that injects network faults between clients and any number of servers.
- * Requests are the bytes towards a server, and replies the bytes from it. A fault applies to old and
- * new connections until {@link #heal()}. Thread-safe; no method blocks.
+ * Requests are the bytes towards a server, and replies the bytes from it. A fault applies to old
+ * and new connections until {@link #heal()}. Thread-safe; no method blocks.
  *
  * <p>It does nothing that TCP could not: bytes arrive in order or never. Once a direction of a
  * connection has lost bytes it stays silent, and healing resets that connection.

@@ -1,11 +1,12 @@
 package dev.holdfast.tck;
 
-import java.util.Arrays;
-import java.util.Locale;
-import org.jspecify.annotations.Nullable;
 import static dev.holdfast.tck.Need.FAIRNESS;
 import static dev.holdfast.tck.Need.INSPECTION;
 import static dev.holdfast.tck.Need.SHARING;
+
+import java.util.Arrays;
+import java.util.Locale;
+import org.jspecify.annotations.Nullable;
 
 /** The numbered rules of the contract, as docs/contract.md states them in full. */
 enum Rule {

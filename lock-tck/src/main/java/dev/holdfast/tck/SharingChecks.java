@@ -1,17 +1,5 @@
 package dev.holdfast.tck;
 
-import dev.holdfast.ClaimInfo;
-import dev.holdfast.DistributedLock;
-import dev.holdfast.Lease;
-import dev.holdfast.LockClient;
-import java.time.Duration;
-import java.util.ArrayList;
-import java.util.Collections;
-import java.util.List;
-import java.util.concurrent.CompletableFuture;
-import java.util.concurrent.Future;
-import java.util.concurrent.locks.ReadWriteLock;
-import org.junit.jupiter.api.function.Executable;
 import static dev.holdfast.tck.Expect.assertFree;
 import static dev.holdfast.tck.Expect.assertTaken;
 import static dev.holdfast.tck.Expect.hold;
@@ -24,6 +12,19 @@ import static dev.holdfast.tck.Stage.NAME;
 import static org.junit.jupiter.api.Assertions.assertFalse;
 import static org.junit.jupiter.api.Assertions.assertThrows;
 import static org.junit.jupiter.api.Assertions.assertTrue;
+
+import dev.holdfast.ClaimInfo;
+import dev.holdfast.DistributedLock;
+import dev.holdfast.Lease;
+import dev.holdfast.LockClient;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.Collections;
+import java.util.List;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.Future;
+import java.util.concurrent.locks.ReadWriteLock;
+import org.junit.jupiter.api.function.Executable;
 
 /** Rules X4, S1 and S2. A hold that a check leaves ends with its client. */
 @SuppressWarnings("LockNotBeforeTry")

@@ -1,5 +1,10 @@
 package dev.holdfast.tck;
 
+import static dev.holdfast.tck.Await.PATIENCE;
+import static dev.holdfast.tck.Expect.resultOf;
+import static dev.holdfast.tck.Need.FAIRNESS;
+import static dev.holdfast.tck.Need.INSPECTION;
+
 import dev.holdfast.DistributedLock;
 import dev.holdfast.Lease;
 import dev.holdfast.LockClient;
@@ -16,10 +21,6 @@ import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentLinkedDeque;
 import java.util.concurrent.CopyOnWriteArrayList;
 import org.jspecify.annotations.Nullable;
-import static dev.holdfast.tck.Await.PATIENCE;
-import static dev.holdfast.tck.Expect.resultOf;
-import static dev.holdfast.tck.Need.FAIRNESS;
-import static dev.holdfast.tck.Need.INSPECTION;
 
 /**
  * What one check works with: a namespace of its own, and clients, relays, threads and processes
@@ -181,8 +182,7 @@ final class Stage implements AutoCloseable {
       Thread.sleep(SHORT_TIMEOUT.toMillis());
     } else {
       LockClient client = observer();
-      Await.until(
-          name + " has " + claims + " claims", () -> client.inspect(name).size() == claims);
+      Await.until(name + " has " + claims + " claims", () -> client.inspect(name).size() == claims);
     }
   }
 

@@ -1,8 +1,9 @@
 package dev.holdfast.tck;
 
+import static dev.holdfast.tck.Expect.resultOf;
+
 import java.util.concurrent.Callable;
 import java.util.concurrent.CompletableFuture;
-import static dev.holdfast.tck.Expect.resultOf;
 
 /** Work on a thread of its own, which a check can interrupt. */
 record Task<T>(Thread thread, CompletableFuture<T> future) {

@@ -1,16 +1,5 @@
 package dev.holdfast.tck;
 
-import dev.holdfast.BackendUnavailableException;
-import dev.holdfast.DistributedLock;
-import dev.holdfast.Lease;
-import dev.holdfast.LockClient;
-import dev.holdfast.LockConfigurationException;
-import dev.holdfast.LockTimeoutException;
-import java.time.Duration;
-import java.util.List;
-import java.util.concurrent.CompletableFuture;
-import java.util.stream.Stream;
-import org.junit.jupiter.api.function.Executable;
 import static dev.holdfast.tck.Await.PATIENCE;
 import static dev.holdfast.tck.Expect.assertFree;
 import static dev.holdfast.tck.Expect.assertRising;
@@ -31,6 +20,18 @@ import static dev.holdfast.tck.Stage.SHORT_TIMEOUT;
 import static org.junit.jupiter.api.Assertions.assertFalse;
 import static org.junit.jupiter.api.Assertions.assertThrows;
 import static org.junit.jupiter.api.Assertions.assertTrue;
+
+import dev.holdfast.BackendUnavailableException;
+import dev.holdfast.DistributedLock;
+import dev.holdfast.Lease;
+import dev.holdfast.LockClient;
+import dev.holdfast.LockConfigurationException;
+import dev.holdfast.LockTimeoutException;
+import java.time.Duration;
+import java.util.List;
+import java.util.concurrent.CompletableFuture;
+import java.util.stream.Stream;
+import org.junit.jupiter.api.function.Executable;
 
 /** Rules W1 to W3, W5 and W7. */
 final class WaitingChecks {
@@ -69,8 +70,7 @@ final class WaitingChecks {
   }
 
   @Proves(value = Rule.W2, needs = TCP)
-  static void outageIsNeverReportedAsContentionOrLoss(Stage stage, Outage outage)
-      throws Exception {
+  static void outageIsNeverReportedAsContentionOrLoss(Stage stage, Outage outage) throws Exception {
     Relay relay = stage.relay();
     LockClient client = stage.clientVia(relay, Stage.IMPATIENT);
     Lease lease = hold(client.lock("held"));

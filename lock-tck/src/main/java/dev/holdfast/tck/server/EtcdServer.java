@@ -9,8 +9,8 @@ import java.util.Optional;
  * leases from 1 s.
  *
  * <p>It runs the binary that {@code HOLDFAST_ETCD_SERVER} names; else, if a container engine
- * answers, the image {@code HOLDFAST_ETCD_IMAGE} (default {@code quay.io/coreos/etcd:v3.5.21}); else
- * {@code etcd} from the path.
+ * answers, the image {@code HOLDFAST_ETCD_IMAGE} (default {@code quay.io/coreos/etcd:v3.5.21});
+ * else {@code etcd} from the path.
  */
 public final class EtcdServer extends ServerProcess {
   private static final String PROGRAM = "etcd";

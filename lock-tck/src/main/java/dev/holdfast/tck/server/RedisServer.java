@@ -7,8 +7,8 @@ import java.util.List;
 import java.util.Optional;
 
 /**
- * One Redis or Valkey server: {@code new RedisServer().start()}. It saves nothing unless an argument
- * says so, so a restart forgets all keys.
+ * One Redis or Valkey server: {@code new RedisServer().start()}. It saves nothing unless an
+ * argument says so, so a restart forgets all keys.
  *
  * <p>It runs the binary that {@code HOLDFAST_REDIS_SERVER} names; else, if a container engine
  * answers, the image {@code HOLDFAST_REDIS_IMAGE} (default {@code redis:7.4-alpine}); else {@code

@@ -133,7 +133,9 @@ public abstract class ServerProcess implements AutoCloseable {
     runner().resume();
   }
 
-  /** Kills the server if it runs, starts it on the same port and data, and blocks until it serves. */
+  /**
+   * Kills the server if it runs, starts it on the same port and data, and blocks until it serves.
+   */
   public final void restart() {
     kill();
     start();
@@ -172,7 +174,8 @@ public abstract class ServerProcess implements AutoCloseable {
   private Socket connect() throws IOException {
     Socket socket = new Socket();
     socket.setSoTimeout(SOCKET_TIMEOUT_MILLIS);
-    socket.connect(new InetSocketAddress(InetAddress.getLoopbackAddress(), port), SOCKET_TIMEOUT_MILLIS);
+    socket.connect(
+        new InetSocketAddress(InetAddress.getLoopbackAddress(), port), SOCKET_TIMEOUT_MILLIS);
     return socket;
   }
 

@@ -7,11 +7,11 @@ import java.util.ArrayList;
 import java.util.List;
 
 /**
- * One ZooKeeper server in a child JVM: {@code new ZooKeeperServer().start()}. It ticks every 100 ms,
- * grants sessions from 200 ms to a day, and deletes empty containers every 100 ms.
+ * One ZooKeeper server in a child JVM: {@code new ZooKeeperServer().start()}. It ticks every 100
+ * ms, grants sessions from 200 ms to a day, and deletes empty containers every 100 ms.
  *
- * <p>The test class path must have {@code org.apache.zookeeper:zookeeper} and the two libraries that
- * only its server needs: {@code io.dropwizard.metrics:metrics-core} and {@code
+ * <p>The test class path must have {@code org.apache.zookeeper:zookeeper} and the two libraries
+ * that only its server needs: {@code io.dropwizard.metrics:metrics-core} and {@code
  * org.xerial.snappy:snappy-java}.
  */
 public final class ZooKeeperServer extends ServerProcess {
@@ -32,13 +32,17 @@ public final class ZooKeeperServer extends ServerProcess {
     return this;
   }
 
-  /** Adds options for the server's JVM, such as {@code -Dkey=value}, which override the defaults. */
+  /**
+   * Adds options for the server's JVM, such as {@code -Dkey=value}, which override the defaults.
+   */
   public ZooKeeperServer jvmOptions(String... more) {
     jvmOptions.addAll(List.of(more));
     return this;
   }
 
-  /** Sets the server's number in an ensemble, whose {@code server.N} lines go in {@link #config}. */
+  /**
+   * Sets the server's number in an ensemble, whose {@code server.N} lines go in {@link #config}.
+   */
   public ZooKeeperServer id(int id) {
     files.write("myid", List.of(Integer.toString(id)));
     return this;
@@ -80,12 +84,15 @@ public final class ZooKeeperServer extends ServerProcess {
                 "4lw.commands.whitelist=*"));
     lines.addAll(config);
     // ZooKeeper's POM brings Logback, which logs every request unless it is configured.
-    Path logback = files.write("logback.xml", List.of(
-        "<configuration>",
-        "<appender name='out' class='ch.qos.logback.core.ConsoleAppender'>",
-        "<encoder><pattern>%d %level %logger %msg%n</pattern></encoder></appender>",
-        "<root level='WARN'><appender-ref ref='out'/></root>",
-        "</configuration>"));
+    Path logback =
+        files.write(
+            "logback.xml",
+            List.of(
+                "<configuration>",
+                "<appender name='out' class='ch.qos.logback.core.ConsoleAppender'>",
+                "<encoder><pattern>%d %level %logger %msg%n</pattern></encoder></appender>",
+                "<root level='WARN'><appender-ref ref='out'/></root>",
+                "</configuration>"));
     List<String> command = ChildJvm.javaCommand();
     command.addAll(
         List.of(
