@@ -1,5 +1,7 @@
 package dev.holdfast.tck;
 
+import dev.holdfast.tck.history.HistoryCheck;
+import static dev.holdfast.tck.Pace.ALONE;
 import static dev.holdfast.tck.Await.PATIENCE;
 import static dev.holdfast.tck.Expect.assertFree;
 import static dev.holdfast.tck.Expect.assertLost;
@@ -132,6 +134,11 @@ final class ExclusionChecks {
     } else {
       lease.verify();
     }
+  }
+
+  @Proves(value = Rule.X1, needs = {TCP, Need.RESTART}, pace = ALONE)
+  static void historyUnderRandomFaultsHasNoViolation(Stage stage) throws Exception {
+    HistoryCheck.of(stage.fixture).run();
   }
 
   @Proves(Rule.X2)

@@ -21,6 +21,7 @@ final class RelayedConnection {
   private static final int QUEUED_READS = 4_096;
 
   /** No bytes mark the end of the stream. */
+  @SuppressWarnings("ArrayRecordComponent") // Chunks are never compared.
   private record Chunk(byte[] bytes, Fate fate) {}
 
   private final Socket client;
