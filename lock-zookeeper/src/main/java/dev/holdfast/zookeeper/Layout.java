@@ -1,0 +1,102 @@
+package dev.holdfast.zookeeper;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import dev.holdfast.spi.Names;
+import java.security.MessageDigest;
+import java.security.NoSuchAlgorithmException;
+import java.util.HexFormat;
+import java.util.zip.CRC32;
+
+/**
+ * Where a name's lock node is, and what its claims hold.
+ *
+ * <p>ZooKeeper lists children in one reply, and a client drops its connection at one above a
+ * megabyte. So a namespace spreads its names over 256 buckets, and long names are shortened. The
+ * empty namespace is never listed and does neither, so that its paths are those of other tools.
+ */
+final class Layout {
+  static final int MAX_SEGMENT_LENGTH = 128;
+
+  private static final int KEPT_OF_LONG_KEY = 63;
+  private static final char DIGEST_MARK = '~';
+  private static final HexFormat HEX = HexFormat.of();
+
+  private final String prefix;
+  private final boolean namespaced;
+
+  Layout(String basePath, String namespace) {
+    namespaced = !namespace.isEmpty();
+    prefix = namespaced ? basePath + "/" + Names.encode(namespace) : basePath;
+  }
+
+  /** Tells whether lock nodes are Holdfast's to write and delete, rather than anyone's data. */
+  boolean ownsLockNodes() {
+    return namespaced;
+  }
+
+  String root() {
+    return prefix.isEmpty() ? "/" : prefix;
+  }
+
+  String underRoot(String child) {
+    return prefix + "/" + child;
+  }
+
+  /** Tells whether a path is the root or above it. Those nodes stay, to keep their ACLs. */
+  boolean isPermanent(String path) {
+    return path.length() <= prefix.length();
+  }
+
+  String lockPath(String key) {
+    if (!namespaced) {
+      return underRoot(key);
+    }
+    CRC32 checksum = new CRC32();
+    checksum.update(key.getBytes(UTF_8));
+    String segment =
+        isShortened(key) ? key.substring(0, KEPT_OF_LONG_KEY) + DIGEST_MARK + sha256(key) : key;
+    return prefix + "/" + HEX.toHexDigits((byte) checksum.getValue()) + "/" + segment;
+  }
+
+  /** Returns a claim node's data: its owner, then the key if the path does not spell it out. */
+  byte[] claimData(String key, String owner) {
+    return (isShortened(key) ? owner + " " + key : owner).getBytes(UTF_8);
+  }
+
+  private boolean isShortened(String key) {
+    return namespaced && key.length() > MAX_SEGMENT_LENGTH;
+  }
+
+  static String ownerIn(byte[] claimData) {
+    return new String(claimData, UTF_8).split(" ", 2)[0];
+  }
+
+  static String keyIn(byte[] claimData, String fallback) {
+    String[] fields = new String(claimData, UTF_8).split(" ", 2);
+    return fields.length == 2 ? fields[1] : fallback;
+  }
+
+  static boolean isBucket(String segment) {
+    return segment.length() == 2 && segment.chars().allMatch(HexFormat::isHexDigit);
+  }
+
+  /** Tells whether the key of the lock node with this name can start with the prefix. */
+  static boolean mayStartWith(String segment, String keyPrefix) {
+    return segment.startsWith(keyPrefix)
+        || (segment.indexOf(DIGEST_MARK) == KEPT_OF_LONG_KEY
+            && keyPrefix.regionMatches(0, segment, 0, KEPT_OF_LONG_KEY));
+  }
+
+  static String lastSegment(String path) {
+    return path.substring(path.lastIndexOf('/') + 1);
+  }
+
+  private static String sha256(String key) {
+    try {
+      return HEX.formatHex(MessageDigest.getInstance("SHA-256").digest(key.getBytes(UTF_8)));
+    } catch (NoSuchAlgorithmException e) {
+      throw new AssertionError("Every JDK has SHA-256", e);
+    }
+  }
+}

@@ -1,0 +1,275 @@
+package dev.holdfast.zookeeper;
+
+import dev.holdfast.spi.Claim;
+import java.util.ArrayDeque;
+import java.util.ArrayList;
+import java.util.Comparator;
+import java.util.Deque;
+import java.util.HashMap;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.function.Consumer;
+import org.apache.zookeeper.KeeperException.Code;
+import org.apache.zookeeper.WatchedEvent;
+import org.apache.zookeeper.Watcher;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * A session's waiting claims on one name. Confined to the session's series.
+ *
+ * <p>Grants go to the front of a queue, so only the first of these claims needs a watch, and one
+ * read serves them all. A watch event alone grants nothing: it does not show that those further
+ * ahead have left, nor that the waiter's own node is still there.
+ */
+final class WaitingLine implements Watcher {
+  private final Wire wire;
+  private final String lockPath;
+  private final Consumer<WaitingLine> onIdle;
+
+  /** By node name, in queue order. */
+  private final Map<String, OwnClaim> waiters = new LinkedHashMap<>();
+
+  /** The queue as last read. Nodes may have left since, but none can have got in front. */
+  private Deque<QueueNode> queue = new ArrayDeque<>();
+
+  /** A node ahead, or the lock node for a watch on its children. */
+  private @Nullable String watched;
+
+  private List<Consumer<Reply<Integer>>> readers = new ArrayList<>();
+  private boolean reading;
+  private boolean readIsOutdated;
+
+  WaitingLine(Wire wire, String lockPath, Consumer<WaitingLine> onIdle) {
+    this.wire = wire;
+    this.lockPath = lockPath;
+    this.onIdle = onIdle;
+  }
+
+  boolean hasWaiters() {
+    return !waiters.isEmpty();
+  }
+
+  void join(OwnClaim own) {
+    waiters.put(own.nodeName(), own);
+  }
+
+  void leave(OwnClaim own) {
+    if (waiters.remove(own.nodeName()) != null) {
+      watchForFirstWaiter();
+    }
+  }
+
+  /** Reads the queue, grants what is due and reports the queue's length. */
+  void refresh(Consumer<Reply<Integer>> then) {
+    readers.add(then);
+    read(false);
+  }
+
+  /** A read in flight will do: its reply comes after every reply and event seen so far. */
+  private void read(boolean watchChildren) {
+    if (reading) {
+      readIsOutdated = true;
+      return;
+    }
+    reading = true;
+    if (watchChildren) {
+      unwatch();
+      watched = lockPath;
+    }
+    wire.children(
+        lockPath,
+        watchChildren ? this : null,
+        reply -> {
+          readIsOutdated = false;
+          if (watchChildren && !reply.isOk()) {
+            watched = null;
+          }
+          if (reply.isOkOrMissing()) {
+            List<QueueNode> nodes = QueueNode.parse(reply.isOk() ? reply.value() : List.of());
+            order(nodes, new HashMap<>(waiters));
+          } else {
+            failRead(reply);
+          }
+        });
+  }
+
+  /** Nodes from after the counter overflowed come last, and only their zxids tell their order. */
+  private void order(List<QueueNode> nodes, Map<String, OwnClaim> expected) {
+    if (nodes.isEmpty() || nodes.get(nodes.size() - 1).sequence() != QueueNode.OVERFLOWED) {
+      apply(nodes, expected);
+      return;
+    }
+    List<QueueNode> late =
+        nodes.stream().filter(node -> node.sequence() == QueueNode.OVERFLOWED).toList();
+    Map<QueueNode, Long> zxids = new HashMap<>();
+    List<Reply<?>> replies = new ArrayList<>();
+    for (QueueNode node : late) {
+      wire.exists(
+          pathOf(node),
+          reply -> {
+            replies.add(reply);
+            if (reply.isOk()) {
+              zxids.put(node, reply.value().getCzxid());
+            }
+            if (replies.size() < late.size()) {
+              return;
+            }
+            List<QueueNode> ordered = new ArrayList<>(nodes.subList(0, nodes.size() - late.size()));
+            zxids.entrySet().stream()
+                .sorted(Comparator.comparing(Map.Entry::getValue))
+                .forEach(entry -> ordered.add(entry.getKey()));
+            replies.stream()
+                .filter(each -> !each.isOkOrMissing())
+                .findFirst()
+                .ifPresentOrElse(this::failRead, () -> apply(ordered, expected));
+          });
+    }
+  }
+
+  private void apply(List<QueueNode> nodes, Map<String, OwnClaim> expected) {
+    queue = new ArrayDeque<>(nodes);
+    int granted = Claim.countGranted(nodes, QueueNode::limit);
+    for (int i = 0; i < nodes.size(); i++) {
+      OwnClaim own = expected.remove(nodes.get(i).name());
+      if (own != null && i < granted) {
+        waiters.remove(own.nodeName());
+        own.grant();
+      }
+    }
+    for (OwnClaim missing : expected.values()) {
+      waiters.remove(missing.nodeName());
+      missing.gone();
+    }
+    reading = false;
+    if (readIsOutdated) {
+      read(false);
+    } else {
+      answerReaders(new Reply<>(Code.OK, lockPath, nodes.size()));
+      watchForFirstWaiter();
+    }
+  }
+
+  private void failRead(Reply<?> reply) {
+    reading = false;
+    if (readers.isEmpty() && reply.isLost() && hasWaiters()) {
+      firstWaiter().askForCheck();
+    }
+    answerReaders(reply.withoutBody());
+    if (!hasWaiters()) {
+      watchForFirstWaiter();
+    }
+  }
+
+  private void answerReaders(Reply<Integer> reply) {
+    List<Consumer<Reply<Integer>>> answered = readers;
+    readers = new ArrayList<>();
+    answered.forEach(reader -> reader.accept(reply));
+  }
+
+  private void watchForFirstWaiter() {
+    if (reading) {
+      return;
+    }
+    if (!hasWaiters()) {
+      unwatch();
+      onIdle.accept(this);
+      return;
+    }
+    OwnClaim first = firstWaiter();
+    QueueNode mustLeave = null;
+    for (QueueNode node : queue) {
+      if (node.name().equals(first.nodeName())) {
+        if (mustLeave != null) {
+          watchNode(pathOf(mustLeave));
+        } else if (!lockPath.equals(watched)) {
+          read(true); // Only a count stands in the way, so whoever leaves may be the one.
+        }
+        return;
+      }
+      if (node.limit() == 1 || first.claim().limit() == 1) {
+        mustLeave = node;
+      }
+    }
+    read(false);
+  }
+
+  private void watchNode(String path) {
+    if (path.equals(watched)) {
+      return;
+    }
+    unwatch();
+    watched = path;
+    wire.watch(
+        path,
+        this,
+        reply -> {
+          if (reply.isOk() || !path.equals(watched)) {
+            return;
+          }
+          watched = null;
+          if (reply.isMissing()) {
+            nodeLeft(path);
+          } else if (reply.isLost() && hasWaiters()) {
+            firstWaiter().askForCheck();
+          }
+        });
+  }
+
+  private void unwatch() {
+    if (watched != null) {
+      wire.unwatch(watched, watched.equals(lockPath) ? WatcherType.Children : WatcherType.Data);
+      watched = null;
+    }
+  }
+
+  @Override
+  public void process(WatchedEvent event) {
+    wire.run(() -> handle(event));
+  }
+
+  private void handle(WatchedEvent event) {
+    String path = event.getPath();
+    if (event.getState() == Event.KeeperState.Expired) {
+      waiters.values().forEach(OwnClaim::gone);
+      waiters.clear();
+    } else if (path != null && path.equals(watched)) {
+      watched = null;
+      if (event.getType() == Event.EventType.NodeDeleted) {
+        nodeLeft(path);
+      } else {
+        read(path.equals(lockPath));
+      }
+    }
+  }
+
+  /** If nobody else was ahead, looking up one node spares reading a queue that may be long. */
+  private void nodeLeft(String path) {
+    if (!queue.isEmpty() && pathOf(queue.getFirst()).equals(path)) {
+      queue.removeFirst();
+    }
+    OwnClaim next = queue.isEmpty() ? null : waiters.get(queue.getFirst().name());
+    if (reading || next == null || next.claim().limit() != 1) {
+      read(false);
+      return;
+    }
+    wire.exists(
+        next.path(),
+        reply -> {
+          if (reply.isOk() && waiters.remove(next.nodeName()) != null) {
+            next.grant();
+            watchForFirstWaiter();
+          } else if (hasWaiters()) {
+            read(false);
+          }
+        });
+  }
+
+  private OwnClaim firstWaiter() {
+    return waiters.values().iterator().next();
+  }
+
+  private String pathOf(QueueNode node) {
+    return lockPath + "/" + node.name();
+  }
+}

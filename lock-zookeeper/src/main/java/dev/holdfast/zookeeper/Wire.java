@@ -1,0 +1,311 @@
+package dev.holdfast.zookeeper;
+
+import static java.util.concurrent.TimeUnit.MILLISECONDS;
+import static java.util.concurrent.TimeUnit.NANOSECONDS;
+
+import dev.holdfast.BackendUnavailableException;
+import dev.holdfast.spi.StoreContext;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Objects;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.ExecutionException;
+import java.util.concurrent.TimeoutException;
+import java.util.function.Consumer;
+import org.apache.zookeeper.CreateMode;
+import org.apache.zookeeper.KeeperException.Code;
+import org.apache.zookeeper.Op;
+import org.apache.zookeeper.OpResult;
+import org.apache.zookeeper.Watcher;
+import org.apache.zookeeper.ZooKeeper;
+import org.apache.zookeeper.data.Stat;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * The requests of one session, and the deadline that their answers prove.
+ *
+ * <p>Requests are sent, and their callbacks run, <em>in series</em>: inside {@link #run} or {@link
+ * #ask}, one task at a time. A server answers a session in order, so a callback knows that those of
+ * all earlier requests have run, and that none of a later one has. All that is confined to the
+ * series needs no lock, and must not block.
+ */
+final class Wire {
+  /** A node that was just made, with the id of its transaction. */
+  record Created(String name, long zxid) {}
+
+  static final byte[] NO_DATA = {};
+  static final int ANY_VERSION = -1;
+
+  private final ZooKeeper handle;
+  private final @Nullable SteeredHandle steered;
+  private final Driver driver;
+  private final Layout layout;
+  private final StoreContext context;
+  private final SerialExecutor series = new SerialExecutor();
+  private final Touches touches = new Touches();
+  private volatile long deadline;
+  private volatile long quietSince;
+  private volatile boolean closed;
+
+  Wire(ZooKeeper handle, Driver driver, Layout layout, StoreContext context) {
+    this.handle = handle;
+    this.steered = handle instanceof SteeredHandle own ? own : null;
+    this.driver = driver;
+    this.layout = layout;
+    this.context = context;
+    this.deadline = context.nanoTime();
+    this.quietSince = deadline;
+  }
+
+  boolean uses(ZooKeeper other) {
+    return handle == other;
+  }
+
+  boolean isAlive() {
+    return !closed && handle.getState().isAlive();
+  }
+
+  boolean isConnected() {
+    return handle.getState().isConnected();
+  }
+
+  /** Makes requests that fail from now on count as expired, so that nothing repeats them. */
+  void markClosed() {
+    closed = true;
+  }
+
+  /** Returns the session timeout that the server granted, or zero if there is none. */
+  long ttlNanos() {
+    return MILLISECONDS.toNanos(Math.max(0, handle.getSessionTimeout()));
+  }
+
+  /** Returns the time until which the session is sure to live. */
+  long deadline() {
+    return deadline;
+  }
+
+  /** Runs a task in the series. */
+  void run(Runnable task) {
+    series.execute(task);
+  }
+
+  /** Starts a request in the series. */
+  <T> CompletableFuture<Reply<T>> ask(Consumer<Consumer<Reply<T>>> request) {
+    CompletableFuture<Reply<T>> reply = new CompletableFuture<>();
+    run(() -> request.accept(reply::complete));
+    return reply;
+  }
+
+  /** Waits for a reply, through interrupts, and replaces a connection that has gone silent. */
+  <T> T await(CompletableFuture<T> reply, long giveUpAt) {
+    long start = context.nanoTime();
+    boolean interrupted = false;
+    try {
+      while (true) {
+        long wait = Math.min(giveUpAt - context.nanoTime(), patienceLeft(start));
+        try {
+          return reply.get(wait, NANOSECONDS);
+        } catch (InterruptedException e) {
+          interrupted = true;
+        } catch (ExecutionException e) {
+          throw new AssertionError("Replies carry their failures as values", e);
+        } catch (TimeoutException e) {
+          if (patienceLeft(start) <= 0) {
+            reconnect();
+          }
+          if (context.nanoTime() - giveUpAt >= 0) {
+            throw new BackendUnavailableException(
+                "ZooKeeper did not answer within " + context.timeout().toMillis() + " ms", e);
+          }
+        }
+      }
+    } finally {
+      if (interrupted) {
+        Thread.currentThread().interrupt();
+      }
+    }
+  }
+
+  private long patienceLeft(long waitingSince) {
+    if (steered == null) {
+      return Long.MAX_VALUE;
+    }
+    long now = context.nanoTime();
+    Dialer dialer = steered.dialer();
+    long silence =
+        Math.min(now - waitingSince, Math.min(now - quietSince, now - dialer.dialedAt()));
+    return dialer.patienceNanos() - silence;
+  }
+
+  /** Moves the session to a new connection, unless the handle is borrowed. */
+  void reconnect() {
+    quietSince = context.nanoTime();
+    if (steered != null && isConnected()) {
+      steered.hangUp();
+      run(() -> ping(reply -> {}));
+    }
+  }
+
+  /** Touches the session with a read, which costs the servers no log entry. */
+  void ping(Consumer<Reply<Stat>> then) {
+    exists(layout.root(), then);
+  }
+
+  /** Sends a write that changes nothing: it extends the deadline, and later reads are current. */
+  void heartbeat(Consumer<Reply<List<OpResult>>> then) {
+    check(layout.root(), then);
+  }
+
+  /** Asks the quorum whether a node exists. */
+  void check(String path, Consumer<Reply<List<OpResult>>> then) {
+    multi(List.of(Op.check(path, ANY_VERSION)), then);
+  }
+
+  /** Sends writes as one transaction, or reads as one request. A refusal has a body too. */
+  void multi(List<Op> ops, Consumer<Reply<List<OpResult>>> then) {
+    long sentAt = context.nanoTime();
+    Op first = ops.get(0);
+    Consumer<Reply<List<OpResult>>> noted =
+        reply -> {
+          if (reply.isOk() && first.getKind() == Op.OpKind.TRANSACTION) {
+            confirmWrite(sentAt, zxidIn(reply.value()));
+          }
+          then.accept(reply);
+        };
+    handle.multi(
+        ops, (rc, path, ctx, results) -> deliver(sentAt, rc, first.getPath(), results, noted), null);
+  }
+
+  private static long zxidIn(List<OpResult> results) {
+    for (OpResult result : results) {
+      if (result instanceof OpResult.SetDataResult written) {
+        return written.getStat().getMzxid();
+      }
+    }
+    return 0;
+  }
+
+  Op createOp(String path, byte[] data, CreateMode mode) {
+    return Op.create(path, data, driver.acl(path), mode);
+  }
+
+  void create(String path, byte[] data, CreateMode mode, Consumer<Reply<Created>> then) {
+    long sentAt = context.nanoTime();
+    Consumer<Reply<Created>> noted =
+        reply -> {
+          if (reply.isOk()) {
+            confirmWrite(sentAt, reply.value().zxid());
+          }
+          then.accept(reply);
+        };
+    handle.create(
+        path,
+        data,
+        driver.acl(path),
+        mode,
+        (rc, asked, ctx, made, stat) -> {
+          Created node = rc == 0 ? new Created(Layout.lastSegment(made), stat.getCzxid()) : null;
+          deliver(sentAt, rc, path, node, noted);
+        },
+        null);
+  }
+
+  /** Creates a path and all above it, back to back, and reports each node's outcome. */
+  void createAll(String path, Consumer<Reply<Created>> each) {
+    int slash = path.lastIndexOf('/');
+    if (slash > 0) {
+      createAll(path.substring(0, slash), each);
+    }
+    CreateMode mode = layout.isPermanent(path) ? CreateMode.PERSISTENT : CreateMode.CONTAINER;
+    create(path, NO_DATA, mode, each);
+  }
+
+  void delete(String path, Consumer<Reply<Void>> then) {
+    long sentAt = context.nanoTime();
+    handle.delete(path, ANY_VERSION, (rc, p, ctx) -> deliver(sentAt, rc, path, null, then), null);
+  }
+
+  void exists(String path, Consumer<Reply<Stat>> then) {
+    long sentAt = context.nanoTime();
+    handle.exists(path, false, (rc, p, ctx, stat) -> deliver(sentAt, rc, path, stat, then), null);
+  }
+
+  void children(String path, @Nullable Watcher watcher, Consumer<Reply<List<String>>> then) {
+    long sentAt = context.nanoTime();
+    handle.getChildren(
+        path, watcher, (rc, p, ctx, names) -> deliver(sentAt, rc, path, names, then), null);
+  }
+
+  /** Watches a node by reading it: {@code exists} would leave a watch on one that is gone. */
+  void watch(String path, Watcher watcher, Consumer<Reply<Stat>> then) {
+    long sentAt = context.nanoTime();
+    handle.getData(
+        path, watcher, (rc, p, ctx, data, stat) -> deliver(sentAt, rc, path, stat, then), null);
+  }
+
+  /** Removes the session's watches on a path: removing one watcher leaves the server's watch. */
+  void unwatch(String path, Watcher.WatcherType type) {
+    handle.removeAllWatches(path, type, true, (rc, p, ctx) -> {}, null);
+  }
+
+  /** Lets the server catch up with its leader, for no log entry and with no proof. */
+  void sync(Consumer<Reply<Void>> then) {
+    long sentAt = context.nanoTime();
+    handle.sync(layout.root(), (rc, path, ctx) -> deliver(sentAt, rc, path, null, then), null);
+  }
+
+  /** Sends reads in pages that keep within a packet, and returns a result for each. Blocks. */
+  Reply<List<OpResult>> readAll(List<Op> reads, int pageSize) {
+    List<OpResult> results = new ArrayList<>(reads.size());
+    for (int from = 0; from < reads.size(); from += pageSize) {
+      List<Op> page = reads.subList(from, Math.min(reads.size(), from + pageSize));
+      long giveUpAt = context.nanoTime() + context.timeout().toNanos();
+      Reply<List<OpResult>> reply = await(ask(then -> multi(page, then)), giveUpAt);
+      if (reply.body() == null) {
+        return reply;
+      }
+      results.addAll(reply.body());
+    }
+    return new Reply<>(Code.OK, layout.root(), results);
+  }
+
+  private <T> void deliver(
+      long sentAt, int rc, String path, @Nullable T body, Consumer<Reply<T>> then) {
+    Code code = rc != 0 && closed ? Code.SESSIONEXPIRED : codeOf(rc);
+    run(
+        () -> {
+          long now = context.nanoTime();
+          quietSince = now;
+          if (code == Code.CONNECTIONLOSS) {
+            // Whatever is answered next came over a connection that was opened after this was sent.
+            touches.reachedLeader(sentAt);
+          } else if (code == Code.OK || code == Code.NONODE || code == Code.NOAUTH) {
+            long ttl = ttlNanos();
+            if (ttl > 0) {
+              touches.answered(sentAt, now, ttl);
+            }
+          }
+          then.accept(new Reply<>(code, path, body));
+        });
+  }
+
+  private static Code codeOf(int rc) {
+    return Objects.requireNonNullElse(Code.get(rc), Code.SYSTEMERROR);
+  }
+
+  private void confirmWrite(long sentAt, long zxid) {
+    // An ensemble's epochs start at 1. A lone server has none, and needs nobody to pass news on.
+    if (zxid > 0 && zxid >>> Integer.SIZE == 0) {
+      touches.reachedLeader(sentAt);
+    }
+    Touches.Touch handshake = steered == null ? null : steered.dialer().handshake();
+    if (handshake != null && sentAt - handshake.provableFrom() >= 0) {
+      touches.reachedLeader(handshake.at());
+    }
+    long ttl = ttlNanos();
+    if (ttl > 0 && touches.provenByWrite().isPresent()) {
+      deadline = context.deadline(touches.provenByWrite().getAsLong(), Duration.ofNanos(ttl));
+    }
+  }
+}

@@ -1,0 +1,45 @@
+package dev.holdfast.zookeeper;
+
+import dev.holdfast.spi.Backend;
+import dev.holdfast.spi.Capability;
+import dev.holdfast.spi.ClaimStore;
+import dev.holdfast.spi.StoreContext;
+import java.util.Objects;
+import java.util.Set;
+import java.util.function.Function;
+import org.apache.curator.framework.CuratorFramework;
+
+/** The ZooKeeper backend, for {@link dev.holdfast.LockClient.Builder#backend}. Thread-safe. */
+public final class ZooKeeperBackend implements Backend {
+  private final Function<StoreContext, Driver> drivers;
+
+  ZooKeeperBackend(Function<StoreContext, Driver> drivers) {
+    this.drivers = drivers;
+  }
+
+  /**
+   * Returns a backend on the application's Curator client, with its session, namespace, credentials
+   * and ACL provider. The session timeout takes the place of the TTL. No I/O.
+   *
+   * <p>The application starts the Curator client, and closes it after the lock client, which leaves
+   * it open. Its watchers and callbacks must not block: answers about locks come on the same thread.
+   *
+   * <p>On an ensemble the first lease cannot be had until a quarter of the session timeout has
+   * passed, since nothing shows sooner when the leader last heard of the session. {@link
+   * dev.holdfast.LockClient.Builder#connect()} waits that long.
+   */
+  public static Backend of(CuratorFramework curator) {
+    Objects.requireNonNull(curator, "curator");
+    return new ZooKeeperBackend(context -> new BorrowedDriver(curator));
+  }
+
+  @Override
+  public ClaimStore open(StoreContext context) {
+    return new ZooKeeperStore(drivers.apply(context), context);
+  }
+
+  @Override
+  public Set<Capability> capabilities() {
+    return Set.of(Capability.SHARING, Capability.FAIRNESS, Capability.INSPECTION);
+  }
+}
