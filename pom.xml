@@ -16,6 +16,7 @@
     <module>lock-zookeeper</module>
     <module>lock-etcd</module>
     <module>lock-spring-boot-starter</module>
+    <module>lock-cli</module>
     <module>examples/sql-backend</module>
   </modules>
 

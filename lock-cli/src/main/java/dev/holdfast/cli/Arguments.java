@@ -1,0 +1,41 @@
+package dev.holdfast.cli;
+
+import dev.holdfast.spi.Durations;
+import dev.holdfast.spi.Names;
+import java.time.Duration;
+import picocli.CommandLine.ITypeConverter;
+import picocli.CommandLine.TypeConversionException;
+
+/** Reads values while the command line is parsed, so that a wrong one fails before any I/O. */
+final class Arguments {
+  private Arguments() {}
+
+  static final class LockName implements ITypeConverter<String> {
+    @Override
+    public String convert(String name) {
+      try {
+        Names.encode(name);
+        return name;
+      } catch (IllegalArgumentException e) {
+        throw new TypeConversionException(e.getMessage());
+      }
+    }
+  }
+
+  /** A duration as URLs take it or, as in flock(1), a bare number of seconds. */
+  static final class Time implements ITypeConverter<Duration> {
+    @Override
+    public Duration convert(String text) {
+      String time = text.strip().replaceFirst("^\\.", "0.");
+      try {
+        Duration duration = Durations.parse(time.matches("[0-9.]+") ? time + "s" : time);
+        if (duration.isNegative()) {
+          throw new TypeConversionException("must not be negative");
+        }
+        return duration;
+      } catch (IllegalArgumentException e) {
+        throw new TypeConversionException(e.getMessage());
+      }
+    }
+  }
+}

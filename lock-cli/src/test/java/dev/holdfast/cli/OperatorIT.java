@@ -1,0 +1,170 @@
+package dev.holdfast.cli;
+
+import static dev.holdfast.cli.Server.REDIS;
+import static dev.holdfast.cli.Server.ZOOKEEPER;
+import static org.junit.jupiter.api.Assertions.assertEquals;
+import static org.junit.jupiter.api.Assertions.assertFalse;
+import static org.junit.jupiter.api.Assertions.assertTrue;
+
+import com.google.gson.JsonArray;
+import com.google.gson.JsonObject;
+import com.google.gson.JsonParser;
+import dev.holdfast.ClaimInfo;
+import dev.holdfast.Lease;
+import dev.holdfast.LockClient;
+import dev.holdfast.tck.Await;
+import dev.holdfast.tck.server.RedisServer;
+import java.util.List;
+import java.util.concurrent.CompletableFuture;
+import java.util.regex.Pattern;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.EnumSource;
+
+/** The subcommands list, show, release and check. */
+class OperatorIT extends LauncherFixture {
+  private static final String ESCAPES = "\033[2J\r\n\u009b31m\u202e\177";
+  private static final String ESCAPED = "\\u001b[2J\\u000d\\u000a\\u009b31m\\u202e\\u007f";
+
+  @ParameterizedTest
+  @EnumSource
+  void showsHolderAndWaiterThenReleasesTheHolder(Server server) throws Exception {
+    LockClient locks = server.client();
+    locks.lock(name).acquire();
+    CompletableFuture<Lease> waiter = locks.semaphore(name, 3).acquireAsync(Launched.PATIENCE);
+    Await.until("the waiter queues", () -> locks.inspect(name).size() == 2);
+    List<ClaimInfo> claims = locks.inspect(name);
+
+    String table = holdfast(server.url(), "show", name).exits(0).out();
+    assertEquals(3, table.lines().count(), table);
+    assertMatches(table, "held +exclusive +\\S+:the-test +\\d+s +" + id(claims, 0) + "\n.*waiting");
+    assertMatches(table, "waiting +semaphore\\(3\\) +\\S+:the-test +\\d+s +" + id(claims, 1));
+
+    assertMatches(holdfast(server.url(), "release", "--yes", name).exits(0).out(), id(claims, 0));
+    waiter.get().close();
+  }
+
+  @ParameterizedTest
+  @EnumSource
+  void listsByPrefixAsJsonWithoutTerminalEscapes(Server server) throws Exception {
+    try (Lease unused = server.client().lock(name + ESCAPES).acquire();
+        Lease unusedOther = server.client().lock("other-" + name).acquire()) {
+      String json = holdfast(server.url(), "list", "--json", name).exits(0).out();
+
+      assertPrintable(json);
+      JsonArray claims = JsonParser.parseString(json).getAsJsonArray();
+      assertEquals(1, claims.size(), json);
+      JsonObject claim = claims.get(0).getAsJsonObject();
+      assertEquals(name + ESCAPES, claim.get("name").getAsString());
+      assertEquals("held", claim.get("state").getAsString());
+      assertTrue(claim.get("owner").getAsString().endsWith(":the-test"), json);
+    }
+  }
+
+  @Test
+  void aTableEscapesNamesAndSaysWhenItIsCutShort() throws Exception {
+    try (Lease unused = REDIS.client().lock(name + ESCAPES).acquire();
+        Lease unusedOther = REDIS.client().lock(name + "z").acquire()) {
+      Launched list = holdfast(REDIS.url(), "list", "--limit", "1", name).exits(0);
+
+      assertPrintable(list.out());
+      assertEquals(2, list.out().lines().count(), list.out());
+      assertTrue(list.out().contains(name + ESCAPED), list.out());
+      assertTrue(list.err().contains("more than 1 names"), list.err());
+    }
+  }
+
+  @Test
+  void aMessageEscapesNames() throws Exception {
+    holdfast(REDIS.url(), "release", name + "\033[2J\n")
+        .fails(1, "\\u001b[2J\\u000a' has no holder");
+  }
+
+  @Test
+  void releaseAsksOnATerminalAndTakesYes() throws Exception {
+    REDIS.client().lock(name).acquire();
+    Launched release = onTerminal(REDIS.url(), "\"$HOLDFAST\" release " + name);
+
+    assertMatches(release.awaitOutput("[y/N]").out(), ":the-test");
+    assertEquals(1, REDIS.client().inspect(name).size());
+    release.type("Y\n").exits(0);
+    assertNoClaimOn(REDIS);
+  }
+
+  @Test
+  void releaseTakesAnythingElseAsNo() throws Exception {
+    try (Lease lease = REDIS.client().lock(name).acquire()) {
+      holdfast(REDIS.url(), "release", name).type("\n").exits(1);
+      holdfast(REDIS.url(), "release", name).endInput().exits(1);
+      lease.verify();
+    }
+  }
+
+  @Test
+  void releaseSparesAHolderThatCameAfterTheQuestion() throws Exception {
+    Launched release;
+    try (Lease unused = REDIS.client().lock(name).acquire()) {
+      release = holdfast(REDIS.url(), "release", name).awaitOutput("[y/N]");
+    }
+    try (Lease next = REDIS.client().lock(name).acquire()) {
+      assertMatches(release.type("y\n").exits(1).err(), "ended meanwhile");
+      next.verify();
+    }
+  }
+
+  @Test
+  void amongSeveralHoldersReleaseRemovesOnlyTheOneNamed() throws Exception {
+    REDIS.client().sharedLock(name).acquire();
+    String first = REDIS.client().inspect(name).get(0).id();
+    try (Lease second = REDIS.client().sharedLock(name).acquire()) {
+      assertMatches(holdfast(REDIS.url(), "release", "-y", name).exits(64).err(), "--claim");
+      holdfast(REDIS.url(), "release", "-y", "--claim", first, name).exits(0);
+      second.verify();
+    }
+    assertNoClaimOn(REDIS);
+  }
+
+  @Test
+  void checkPrintsTheRoundTripAndTheTtl() throws Exception {
+    Launched check = holdfast("", "check", "--url", Server.ETCD.url() + "&ttl=20s").exits(0);
+
+    assertMatches(check.out(), "round trip: +[0-9.]+ ms to acquire.*\ngranted TTL: 20 s\n$");
+    assertEquals("", check.err());
+  }
+
+  @Test
+  void checkWarnsOfAClampedZooKeeperSession() throws Exception {
+    String report = holdfast(ZOOKEEPER.url() + "&ttl=5m", "check").exits(0).out();
+
+    assertMatches(report, "granted TTL: 40 s\nwarning: .*(?i:session)");
+  }
+
+  @Test
+  void checkWarnsOfAnEvictingRedisAndNeverShowsAPassword() throws Exception {
+    try (RedisServer redis = new RedisServer()) {
+      redis.arguments("--maxmemory", "64mb", "--maxmemory-policy", "allkeys-lru");
+      redis.arguments("--requirepass", "hunter2").start();
+      String wrong = "redis://:hunter3@" + redis.address() + "?timeout=10s";
+      assertFalse(holdfast(wrong, "check").fails(78, "Redis").err().contains("hunter"));
+
+      environment.put("HOLDFAST_PASSWORD", "hunter2");
+      Launched check = holdfast(redis.url() + "?timeout=10s", "check", "--verbose").exits(0);
+      assertMatches(check.out(), "warning: .*allkeys-lru");
+      assertMatches(check.err(), "WARN.*allkeys-lru");
+      assertFalse((check.out() + check.err()).contains("hunter"));
+      assertFalse(check.out().contains("WARN"), check.out());
+    }
+  }
+
+  private static String id(List<ClaimInfo> claims, int index) {
+    return Pattern.quote(claims.get(index).id());
+  }
+
+  private static void assertMatches(String text, String regex) {
+    assertTrue(Pattern.compile(regex).matcher(text).find(), text);
+  }
+
+  private static void assertPrintable(String text) {
+    assertTrue(text.matches("[ -~\n]*"), text);
+  }
+}
