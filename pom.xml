@@ -17,6 +17,7 @@
     <module>lock-etcd</module>
     <module>lock-spring-boot-starter</module>
     <module>lock-cli</module>
+    <module>examples/ticket-office</module>
     <module>examples/sql-backend</module>
   </modules>
 

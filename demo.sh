@@ -1,0 +1,28 @@
+#!/bin/sh
+# Builds and runs the ticket sale in examples/ticket-office. Needs a JDK 17+ and Maven.
+set -eu
+
+usage='usage: demo.sh [URL]    (no URL: an embedded ZooKeeper; or redis://localhost:6379, ...)'
+fail() {
+  echo "demo: $1" >&2
+  exit 2
+}
+
+case ${1-} in -h | --help) echo "$usage" && exit ;; esac
+[ $# -le 1 ] || fail "$usage"
+
+root=$(CDPATH='' cd -- "$(dirname -- "$0")" && pwd)
+java=${JAVA_HOME:+$JAVA_HOME/bin/}java
+command -v "$java" >/dev/null || fail "found no $java; install a JDK 17 or later"
+command -v mvn >/dev/null || fail "found no mvn; install Maven 3.8 or later"
+
+echo "Building (the first run downloads the dependencies)..."
+if ! log=$(cd "$root" && mvn -B -q -Dquick -pl examples/ticket-office -am compile 2>&1); then
+  printf '%s\n' "$log" >&2
+  fail "the build failed; it needs a JDK 17 or later (see mvn -version)"
+fi
+
+target=$root/examples/ticket-office/target
+exec "$java" -XX:TieredStopAtLevel=1 -XX:+UseSerialGC -XX:-UsePerfData \
+  -cp "$target/classes:$(cat "$target/classpath.txt")" \
+  dev.holdfast.examples.tickets.TicketOffice "$@"
