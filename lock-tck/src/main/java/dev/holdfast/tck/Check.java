@@ -26,6 +26,7 @@ record Check(Method method, Optional<Enum<?>> variant, Threads threads) {
           ExpiryChecks.class,
           HoldLimitChecks.class,
           ReleaseChecks.class,
+          StalledStepChecks.class,
           WaitingChecks.class,
           FailedAttemptChecks.class,
           FairnessChecks.class,

@@ -5,13 +5,14 @@ import dev.holdfast.spi.Capability;
 import dev.holdfast.spi.Claim;
 import dev.holdfast.spi.ClaimState;
 import dev.holdfast.tck.broken.TutorialStore.Setup;
+import java.util.List;
 import java.util.Locale;
 import java.util.Set;
 import java.util.concurrent.atomic.AtomicLong;
 
 /** The broken backends: each is one mistake in {@link TutorialStore}, with the rule that it breaks. */
 enum Flaw {
-SET_WITHOUT_NX("X1") {
+SET_WITHOUT_NX("X1", "held lock keeps everyone out") {
 @Override
 TutorialStore open(Setup setup) {
 return new TutorialStore(setup) {
@@ -23,7 +24,7 @@ return run(claim, "redis.call('set', key, id, 'px', ttl) " + RETURN_NUMBER);
 }
 },
 
-CHECK_THEN_SET("X1") {
+CHECK_THEN_SET("X1", "acquire that stalls midway") {
 @Override
 TutorialStore open(Setup setup) {
 return new TutorialStore(setup) {
@@ -36,7 +37,7 @@ return busy ? 0 : run(claim, "redis.call('set', key, id, 'px', ttl) " + RETURN_N
 }
 },
 
-NAMES_IGNORE_CASE("X3") {
+NAMES_IGNORE_CASE("X3", "awkward names") {
 @Override
 TutorialStore open(Setup setup) {
 return new TutorialStore(setup) {
@@ -48,7 +49,7 @@ return super.key(claim).toLowerCase(Locale.ROOT);
 }
 },
 
-TOKENS_PER_CLIENT("F1") {
+TOKENS_PER_CLIENT("F1", "tokens rise through more hand offs") {
 @Override
 TutorialStore open(Setup setup) {
 return new TutorialStore(setup) {
@@ -62,7 +63,20 @@ return super.take(claim) == 0 ? 0 : grants.incrementAndGet();
 }
 },
 
-TOKENS_RESTART_WITH_THE_SERVER("F2") {
+TOKEN_DRAWN_BEFORE_THE_SET("F1", "acquire that stalls midway") {
+@Override
+TutorialStore open(Setup setup) {
+return new TutorialStore(setup) {
+@Override
+long take(Claim claim) {
+long number = run(claim, RETURN_NUMBER);
+return run(claim, SET_OR_STOP + "return 1") == 1 ? number : 0;
+}
+};
+}
+},
+
+TOKENS_RESTART_WITH_THE_SERVER("F2", "tokens rise across a restart") {
 @Override
 TutorialStore open(Setup setup) {
 return new TutorialStore(setup) {
@@ -74,7 +88,7 @@ return run(claim, SET_OR_STOP + "return redis.call('incr', key .. '#count')");
 }
 },
 
-TOKENS_RESTART_WHEN_IDLE("F2") {
+TOKENS_RESTART_WHEN_IDLE("F2", "tokens rise across idle periods") {
 @Override
 TutorialStore open(Setup setup) {
 return new TutorialStore(setup) {
@@ -86,31 +100,31 @@ return run(claim, SET_OR_STOP + "local number = redis.call('incr', key .. '#coun
 }
 },
 
-NO_RENEWAL("L1") {
+NO_RENEWAL("L1", "work outlasts the ttl") {
 @Override
 TutorialStore open(Setup setup) {
 return new TutorialStore(setup) {
 @Override
-boolean extend(Claim claim) {
-return run(claim, UNLESS_OWNER_STOP + "return 1") == 1;
+List<Claim> extend(List<Claim> claims) {
+return where(claims, UNLESS_OWNER_STOP + "return 1");
 }
 };
 }
 },
 
-OUTAGE_REPORTED_AS_LOSS("L2") {
+OUTAGE_REPORTED_AS_LOSS("L2", "one lost renewal") {
 @Override
 TutorialStore open(Setup setup) {
 return new TutorialStore(setup) {
 @Override
-boolean extend(Claim claim) {
-try { return super.extend(claim); } catch (BackendUnavailableException outage) { return false; }
+List<Claim> extend(List<Claim> claims) {
+try { return super.extend(claims); } catch (BackendUnavailableException outage) { return List.of(); }
 }
 };
 }
 },
 
-DEADLINE_FROM_THE_REPLY("L3") {
+DEADLINE_FROM_THE_REPLY("L3", "deadline counts from the request") {
 @Override
 TutorialStore open(Setup setup) {
 return new TutorialStore(setup) {
@@ -122,43 +136,44 @@ return super.deadline(context.nanoTime());
 }
 },
 
-RENEWAL_WITHOUT_OWNER_CHECK("L5") {
+RENEWAL_WITHOUT_OWNER_CHECK("L5", "renewal finds a dropped claim") {
 @Override
 TutorialStore open(Setup setup) {
 return new TutorialStore(setup) {
 @Override
-boolean extend(Claim claim) {
-return run(claim, "return redis.call('pexpire', key, ttl)") == 1;
+List<Claim> extend(List<Claim> claims) {
+return where(claims, "return redis.call('pexpire', key, ttl)");
 }
 };
 }
 },
 
-CHECK_THEN_RENEW("L5") {
+CHECK_THEN_RENEW("L5", "renewal that stalls midway") {
 @Override
 TutorialStore open(Setup setup) {
 return new TutorialStore(setup) {
 @Override
-boolean extend(Claim claim) {
-return run(claim, UNLESS_OWNER_STOP + "return 1") == 1 && run(claim, "return redis.call('pexpire', key, ttl)") == 1;
+List<Claim> extend(List<Claim> claims) {
+List<Claim> owned = where(claims, UNLESS_OWNER_STOP + "return 1");
+return where(owned, "return redis.call('pexpire', key, ttl)");
 }
 };
 }
 },
 
-RENEWAL_RECREATES_THE_KEY("L5") {
+RENEWAL_RECREATES_THE_KEY("L5", "renewal finds a dropped claim") {
 @Override
 TutorialStore open(Setup setup) {
 return new TutorialStore(setup) {
 @Override
-boolean extend(Claim claim) {
-return super.extend(claim) || run(claim, SET_OR_STOP + "return 1") == 1;
+List<Claim> extend(List<Claim> claims) {
+return where(claims, "redis.call('set', key, id, 'nx') " + UNLESS_OWNER_STOP + "return redis.call('pexpire', key, ttl)");
 }
 };
 }
 },
 
-VERIFY_FROM_MEMORY("L5") {
+VERIFY_FROM_MEMORY("L5", "verify finds a dropped claim") {
 @Override
 TutorialStore open(Setup setup) {
 return new TutorialStore(setup) {
@@ -170,7 +185,7 @@ return granted(claim);
 }
 },
 
-NO_EXPIRY("L6") {
+NO_EXPIRY("L6", "killed process frees its lock") {
 @Override
 TutorialStore open(Setup setup) {
 return new TutorialStore(setup) {
@@ -180,14 +195,14 @@ return run(claim, "if redis.call('setnx', key, id) == 0 then return 0 end " + RE
 }
 
 @Override
-boolean extend(Claim claim) {
-return run(claim, UNLESS_OWNER_STOP + "return 1") == 1;
+List<Claim> extend(List<Claim> claims) {
+return where(claims, UNLESS_OWNER_STOP + "return 1");
 }
 };
 }
 },
 
-SET_THEN_EXPIRE("L6") {
+SET_THEN_EXPIRE("L6", "client cut off while acquiring") {
 @Override
 TutorialStore open(Setup setup) {
 return new TutorialStore(setup) {
@@ -200,7 +215,7 @@ return set ? run(claim, "redis.call('pexpire', key, ttl) " + RETURN_NUMBER) : 0;
 }
 },
 
-RELEASE_WITHOUT_OWNER_CHECK("R1") {
+RELEASE_WITHOUT_OWNER_CHECK("R1", "late close leaves the successor alone") {
 @Override
 TutorialStore open(Setup setup) {
 return new TutorialStore(setup) {
@@ -212,7 +227,7 @@ return run(claim, "return redis.call('del', key)") == 1;
 }
 },
 
-CHECK_THEN_DELETE("R1") {
+CHECK_THEN_DELETE("R1", "close that stalls midway") {
 @Override
 TutorialStore open(Setup setup) {
 return new TutorialStore(setup) {
@@ -224,7 +239,7 @@ return run(claim, UNLESS_OWNER_STOP + "return 1") == 1 && run(claim, "return red
 }
 },
 
-RELEASE_ALWAYS_SUCCEEDS("R2") {
+RELEASE_ALWAYS_SUCCEEDS("R2", "close learns from the store") {
 @Override
 TutorialStore open(Setup setup) {
 return new TutorialStore(setup) {
@@ -236,7 +251,7 @@ super.delete(claim); return true;
 }
 },
 
-OUTAGE_REPORTED_AS_BUSY("W2") {
+OUTAGE_REPORTED_AS_BUSY("W2", "outage is never reported as contention") {
 @Override
 TutorialStore open(Setup setup) {
 return new TutorialStore(setup) {
@@ -248,7 +263,7 @@ try { return super.take(claim); } catch (BackendUnavailableException outage) { r
 }
 },
 
-COUNTER_LEFT_PER_NAME("H1") {
+COUNTER_LEFT_PER_NAME("H1", "used names leave nothing") {
 @Override
 TutorialStore open(Setup setup) {
 return new TutorialStore(setup) {
@@ -260,13 +275,16 @@ return run(claim, SET_OR_STOP + "redis.call('incr', key .. '#count') " + RETURN_
 }
 },
 
-SHARING_ONLY_DECLARED("X4"),
+SHARING_ONLY_DECLARED("X4", "shared leases coexist"),
 
-FAIRNESS_ONLY_DECLARED("W6");
+FAIRNESS_ONLY_DECLARED("W6", "waiter whose requests stall");
 
 final String rule;
 
-Flaw(String rule) { this.rule = rule; }
+/** The first words of the check that provokes the flaw. Others may trip over it by chance. */
+final String check;
+
+Flaw(String rule, String check) { this.rule = rule; this.check = check; }
 
 TutorialStore open(Setup setup) { return new TutorialStore(setup); }
 

@@ -6,8 +6,10 @@ import dev.holdfast.spi.ClaimState;
 import dev.holdfast.spi.ClaimStore;
 import dev.holdfast.spi.StoreContext;
 import java.net.InetSocketAddress;
+import java.util.Iterator;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 import redis.clients.jedis.ClientSetInfoConfig;
 import redis.clients.jedis.DefaultJedisClientConfig;
@@ -34,7 +36,13 @@ class TutorialStore implements ClaimStore {
       redis.call('set', 'last', string.format('%.0f', number))
       return number
       """;
-  private static final String PRELUDE = "local key, id, ttl = KEYS[1], ARGV[1], ARGV[2] ";
+  private static final String FOR_EACH_CLAIM =
+      """
+      local function script(key, id, ttl) %s end
+      local results = {}
+      for i, key in ipairs(KEYS) do results[i] = script(key, ARGV[i], %d) end
+      return results
+      """;
 
   record Setup(InetSocketAddress server, StoreContext context) {}
 
@@ -56,8 +64,9 @@ class TutorialStore implements ClaimStore {
     return run(claim, SET_OR_STOP + RETURN_NUMBER);
   }
 
-  boolean extend(Claim claim) {
-    return run(claim, UNLESS_OWNER_STOP + "return redis.call('pexpire', key, ttl)") == 1;
+  /** Returns the claims that it extended. */
+  List<Claim> extend(List<Claim> claims) {
+    return where(claims, UNLESS_OWNER_STOP + "return redis.call('pexpire', key, ttl)");
   }
 
   boolean delete(Claim claim) {
@@ -81,13 +90,12 @@ class TutorialStore implements ClaimStore {
 
   @Override
   public List<ClaimState> renew(List<Claim> claims) {
-    return claims.stream().map(this::renewOne).toList();
-  }
-
-  private ClaimState renewOne(Claim claim) {
     long sentAt = context.nanoTime();
-    ClaimState granted = granted(claim);
-    return extend(claim) ? granted.until(deadline(sentAt)) : ClaimState.absent();
+    Set<Claim> extended = Set.copyOf(extend(claims));
+    long deadline = deadline(sentAt);
+    return claims.stream()
+        .map(claim -> extended.contains(claim) ? granted(claim).until(deadline) : ClaimState.absent())
+        .toList();
   }
 
   /** Answers from memory, without a deadline. */
@@ -111,17 +119,25 @@ class TutorialStore implements ClaimStore {
   @Override
   public void close() {}
 
-  /** Makes one request, on a connection of its own. */
   final long run(Claim claim, String script) {
+    return (Long) request(List.of(claim), script).get(0);
+  }
+
+  /** Runs a script for each claim, all in one request, and keeps those for which it returns 1. */
+  final List<Claim> where(List<Claim> claims, String script) {
+    Iterator<?> results = (claims.isEmpty() ? List.of() : request(claims, script)).iterator();
+    return claims.stream().filter(claim -> results.next().equals(1L)).toList();
+  }
+
+  private List<?> request(List<Claim> claims, String script) {
     JedisClientConfig withoutHandshake =
         DefaultJedisClientConfig.builder()
             .timeoutMillis((int) context.timeout().toMillis())
             .serverDefaultProtocol()
             .clientSetInfoConfig(ClientSetInfoConfig.DISABLED)
             .build();
-    String ttl = Long.toString(context.ttl().toMillis());
     try (Jedis redis = new Jedis(server, withoutHandshake)) {
-      return (Long) redis.eval(PRELUDE + script, 1, key(claim), claim.id(), ttl);
+      return (List<?>) redis.eval(FOR_EACH_CLAIM.formatted(script, context.ttl().toMillis()), claims.stream().map(this::key).toList(), claims.stream().map(Claim::id).toList());
     } catch (JedisException failure) {
       throw new BackendUnavailableException("Redis did not answer", failure);
     }

@@ -7,6 +7,8 @@ import dev.holdfast.LockConfigurationException;
 import dev.holdfast.spi.StoreContext;
 import java.sql.Connection;
 import java.sql.SQLException;
+import java.util.Queue;
+import java.util.concurrent.ArrayBlockingQueue;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionException;
 import java.util.concurrent.ExecutorService;
@@ -23,12 +25,13 @@ final class Database {
   private static final String REFUSALS = "28...|42...|90096|90146|90149";
 
   private final DataSource source;
-  private final long timeoutNanos;
+  private final StoreContext context;
+  private final Queue<Connection> idle = new ArrayBlockingQueue<>(4);
   private final ExecutorService threads;
 
   Database(DataSource source, StoreContext context) {
     this.source = source;
-    this.timeoutNanos = context.timeout().toNanos();
+    this.context = context;
     this.threads = Executors.newCachedThreadPool(task -> context.newThread("sql", task));
   }
 
@@ -36,7 +39,7 @@ final class Database {
   <T> T call(Request<T> request) {
     try {
       return CompletableFuture.supplyAsync(() -> connectAndRun(request), threads)
-          .orTimeout(timeoutNanos, NANOSECONDS)
+          .orTimeout(context.timeout().toNanos(), NANOSECONDS)
           .join();
     } catch (CompletionException failure) {
       Throwable cause = failure.getCause();
@@ -48,14 +51,47 @@ final class Database {
   }
 
   private <T> T connectAndRun(Request<T> request) {
-    try (Connection connection = source.getConnection()) {
-      return request.run(connection);
-    } catch (SQLException failure) {
+    Connection connection = idle.poll();
+    try {
+      connection = connection != null ? connection : source.getConnection();
+      T answer = request.run(connection);
+      if (!idle.offer(connection)) {
+        discard(connection);
+      } else if (threads.isShutdown()) {
+        discardIdle();
+      }
+      return answer;
+    } catch (SQLException | RuntimeException failure) {
+      // What broke this connection has most likely broken the idle ones.
+      discardIdle();
+      if (connection != null) {
+        discard(connection);
+      }
       throw new CompletionException(failure);
     }
   }
 
   void close() {
     threads.shutdown();
+    discardIdle();
+  }
+
+  private void discardIdle() {
+    for (Connection each = idle.poll(); each != null; each = idle.poll()) {
+      discard(each);
+    }
+  }
+
+  /** Does not wait, since closing a connection is a request too. */
+  private void discard(Connection connection) {
+    Runnable close =
+        () -> {
+          try {
+            connection.close();
+          } catch (SQLException alreadyBroken) {
+            // Nothing more can be done for it.
+          }
+        };
+    context.newThread("sql", close).start();
   }
 }

@@ -9,7 +9,7 @@ import javax.sql.DataSource;
 public final class SqlBackend implements Backend {
   private final DataSource dataSource;
 
-  /** Uses connections that commit each statement and have a network timeout. No I/O. */
+  /** The connections must commit each statement and time out. A client keeps up to four open. */
   public SqlBackend(DataSource dataSource) {
     this.dataSource = dataSource;
   }

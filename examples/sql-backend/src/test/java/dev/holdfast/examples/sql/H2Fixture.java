@@ -8,6 +8,7 @@ import java.sql.PreparedStatement;
 import java.sql.ResultSet;
 import java.sql.SQLException;
 import java.sql.Statement;
+import java.util.Optional;
 import javax.sql.DataSource;
 import org.h2.jdbcx.JdbcDataSource;
 import org.h2.tools.Server;
@@ -16,6 +17,8 @@ import org.h2.tools.Server;
 final class H2Fixture implements BackendFixture {
   static {
     System.setProperty("h2.bindAddress", "127.0.0.1");
+    // After a wrong password H2 delays logins, which would disturb the tests running beside it.
+    System.setProperty("h2.delayWrongPasswordMin", "0");
   }
 
   private final Path directory;
@@ -32,6 +35,11 @@ final class H2Fixture implements BackendFixture {
   @Override
   public String url() {
     return "h2://app:secret@127.0.0.1:" + port + "/locks";
+  }
+
+  @Override
+  public Optional<String> urlWithWrongCredentials() {
+    return Optional.of(url().replace("secret", "wrong"));
   }
 
   @Override
