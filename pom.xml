@@ -19,6 +19,7 @@
     <module>lock-cli</module>
     <module>examples/ticket-office</module>
     <module>examples/sql-backend</module>
+    <module>lock-bench</module>
   </modules>
 
   <properties>

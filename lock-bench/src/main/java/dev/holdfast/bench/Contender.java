@@ -1,0 +1,47 @@
+package dev.holdfast.bench;
+
+import java.util.List;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/** The locks that are measured. */
+enum Contender {
+  HOLDFAST("Holdfast", null),
+  REDISSON("Redisson", Store.REDIS),
+  SPRING_INTEGRATION("Spring Integration", Store.REDIS),
+  CURATOR("Curator", Store.ZOOKEEPER),
+  JETCD("jetcd", Store.ETCD),
+  HOLDFAST_NO_TURNS("Holdfast, turn=0", null),
+  REDISSON_FAIR("Redisson, fair", Store.REDIS),
+  /** No library, but what Redis itself can do: no queue, renewal or token. */
+  BARE_SET_NX("bare SET NX", Store.REDIS);
+
+  final String label;
+  private final @Nullable Store onlyOn;
+
+  Contender(String label, @Nullable Store onlyOn) {
+    this.label = label;
+    this.onlyOn = onlyOn;
+  }
+
+  static List<Contender> on(Store store) {
+    return Stream.of(values()).filter(each -> each.onlyOn == null || each.onlyOn == store).toList();
+  }
+
+  boolean isRival() {
+    return onlyOn != null && this != BARE_SET_NX;
+  }
+
+  Client connect(Store store, int port) {
+    return switch (this) {
+      case HOLDFAST -> Clients.holdfast(store.url(port));
+      case HOLDFAST_NO_TURNS -> Clients.holdfast(store.url(port) + "?turn=0");
+      case REDISSON -> Clients.redisson(port, false);
+      case REDISSON_FAIR -> Clients.redisson(port, true);
+      case SPRING_INTEGRATION -> Clients.springIntegration(port);
+      case BARE_SET_NX -> Clients.bareSetNx(port);
+      case CURATOR -> Clients.curator(port);
+      case JETCD -> Clients.jetcd(port);
+    };
+  }
+}

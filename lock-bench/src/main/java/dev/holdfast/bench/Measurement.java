@@ -1,0 +1,38 @@
+package dev.holdfast.bench;
+
+import java.util.List;
+import java.util.function.ToDoubleFunction;
+
+/**
+ * What one trial found.
+ *
+ * @param leastShare the least-served thread's acquisitions over an even share
+ */
+record Measurement(
+    double perSecond, double p99Millis, double worstMillis, double leastShare, double requests) {
+
+  static Measurement parse(String line) {
+    double[] values =
+        List.of(line.split(" ", -1)).stream().mapToDouble(Double::parseDouble).toArray();
+    return new Measurement(values[0], values[1], values[2], values[3], values[4]);
+  }
+
+  String format() {
+    return perSecond + " " + p99Millis + " " + worstMillis + " " + leastShare + " " + requests;
+  }
+
+  /** Takes the median of the rounds, but the worst round for the worst wait and the least share. */
+  static Measurement summarize(List<Measurement> rounds) {
+    return new Measurement(
+        median(rounds, Measurement::perSecond),
+        median(rounds, Measurement::p99Millis),
+        rounds.stream().mapToDouble(Measurement::worstMillis).max().orElseThrow(),
+        rounds.stream().mapToDouble(Measurement::leastShare).min().orElseThrow(),
+        median(rounds, Measurement::requests));
+  }
+
+  private static double median(List<Measurement> rounds, ToDoubleFunction<Measurement> figure) {
+    double[] sorted = rounds.stream().mapToDouble(figure).sorted().toArray();
+    return (sorted[(sorted.length - 1) / 2] + sorted[sorted.length / 2]) / 2;
+  }
+}

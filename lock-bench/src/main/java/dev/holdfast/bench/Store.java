@@ -1,0 +1,85 @@
+package dev.holdfast.bench;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import dev.holdfast.tck.server.EtcdServer;
+import dev.holdfast.tck.server.RedisServer;
+import dev.holdfast.tck.server.ServerProcess;
+import dev.holdfast.tck.server.ZooKeeperServer;
+import java.io.IOException;
+import java.io.InputStream;
+import java.net.Socket;
+import java.net.URI;
+import java.util.Locale;
+import java.util.regex.Pattern;
+import redis.clients.jedis.Jedis;
+
+/** The servers, set up as for production rather than for quick tests. */
+enum Store {
+  REDIS("Redis"),
+  ZOOKEEPER("ZooKeeper"),
+  ETCD("etcd");
+
+  static final String HOST = "127.0.0.1";
+
+  final String label;
+
+  Store(String label) {
+    this.label = label;
+  }
+
+  ServerProcess start() {
+    return switch (this) {
+      case REDIS -> new RedisServer().fromBinary().config("appendonly no").start();
+      case ZOOKEEPER ->
+          new ZooKeeperServer()
+              .config("forceSync=yes", "preAllocSize=65536", "tickTime=2000")
+              .jvmOptions(
+                  "-XX:TieredStopAtLevel=4", "-Xmx1g", "-Dznode.container.checkIntervalMs=60000")
+              .start();
+      case ETCD -> new EtcdServer().fromBinary().start();
+    };
+  }
+
+  String url(int port) {
+    return name().toLowerCase(Locale.ROOT) + "://" + HOST + ":" + port;
+  }
+
+  /** Reads the server's own count of the requests that clients have sent. */
+  long requests(int port, Contender contender) throws IOException {
+    return switch (this) {
+      case REDIS -> {
+        // Redis also counts the commands inside scripts, so take only those that come from outside.
+        String commands = "eval|evalsha|[ps]?subscribe|[ps]?unsubscribe";
+        try (Jedis redis = new Jedis(HOST, port)) {
+          yield sum(
+              "cmdstat_(?:%s%s):calls=(\\d+)"
+                  .formatted(commands, contender == Contender.BARE_SET_NX ? "|set" : ""),
+              redis.info("commandstats"));
+        }
+      }
+      case ZOOKEEPER -> {
+        try (Socket socket = new Socket(HOST, port)) {
+          socket.getOutputStream().write("srvr".getBytes(UTF_8));
+          yield sum("Received: (\\d+)", new String(socket.getInputStream().readAllBytes(), UTF_8));
+        }
+      }
+      case ETCD -> {
+        URI metrics = URI.create("http://" + HOST + ":" + port + "/metrics");
+        try (InputStream page = metrics.toURL().openStream()) {
+          yield sum(
+              "grpc_server_msg_received_total\\{.*} (\\S+)",
+              new String(page.readAllBytes(), UTF_8));
+        }
+      }
+    };
+  }
+
+  static long sum(String regex, String text) {
+    return Pattern.compile(regex)
+        .matcher(text)
+        .results()
+        .mapToLong(match -> (long) Double.parseDouble(match.group(1)))
+        .sum();
+  }
+}

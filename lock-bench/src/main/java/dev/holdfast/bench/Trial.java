@@ -1,0 +1,142 @@
+package dev.holdfast.bench;
+
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.UUID;
+import java.util.concurrent.Callable;
+import java.util.concurrent.ExecutorService;
+import java.util.concurrent.Executors;
+import java.util.concurrent.Future;
+import java.util.concurrent.TimeUnit;
+import java.util.concurrent.atomic.AtomicInteger;
+import org.HdrHistogram.Histogram;
+import redis.clients.jedis.UnifiedJedis;
+
+/** One workload on one contender's clients. It fails if two threads were ever inside a lock. */
+final class Trial {
+  private enum Phase {
+    WARMING_UP,
+    MEASURING,
+    OVER
+  }
+
+  private final Workload workload;
+  private final UnifiedJedis stock;
+  private final String name = "bench-" + UUID.randomUUID().toString().substring(0, 8);
+  private final AtomicInteger overlaps = new AtomicInteger();
+  private volatile Phase phase = Phase.WARMING_UP;
+
+  Trial(Workload workload, UnifiedJedis stock) {
+    this.workload = workload;
+    this.stock = stock;
+  }
+
+  Measurement run(List<Client> clients, Duration warmUp, Duration length, Callable<Long> requests)
+      throws Exception {
+    List<Runner> runners = runners(clients);
+    stock.set(name, "0");
+    ExecutorService threads = Executors.newFixedThreadPool(runners.size());
+    try {
+      List<Future<Void>> running = runners.stream().map(threads::submit).toList();
+      Thread.sleep(warmUp.toMillis());
+      long requestsBefore = requests.call();
+      long start = System.nanoTime();
+      phase = Phase.MEASURING;
+      Thread.sleep(length.toMillis());
+      phase = Phase.OVER;
+      double seconds = (System.nanoTime() - start) / 1e9;
+      long requestsMade = requests.call() - requestsBefore;
+      for (Future<Void> runner : running) {
+        runner.get(2, TimeUnit.MINUTES);
+      }
+      checkExclusion(runners);
+      return summarize(runners, seconds, requestsMade);
+    } finally {
+      phase = Phase.OVER;
+      threads.shutdownNow();
+    }
+  }
+
+  private List<Runner> runners(List<Client> clients) throws Exception {
+    List<Runner> runners = new ArrayList<>();
+    AtomicInteger inside = new AtomicInteger();
+    for (Client client : clients.subList(0, workload.clients)) {
+      for (int thread = 0; thread < workload.threadsPerClient; thread++) {
+        runners.add(
+            workload == Workload.SPREAD
+                ? new Runner(client.mutex(name + "-" + thread), new AtomicInteger())
+                : new Runner(client.mutex(name), inside));
+      }
+    }
+    return runners;
+  }
+
+  private void checkExclusion(List<Runner> runners) {
+    long sales = runners.stream().mapToLong(runner -> runner.sales).sum();
+    long lostUpdates = sales - Long.parseLong(stock.get(name));
+    if (overlaps.get() > 0 || lostUpdates != 0) {
+      throw new IllegalStateException(
+          "Exclusion is broken: " + overlaps + " overlaps, " + lostUpdates + " lost updates");
+    }
+  }
+
+  private static Measurement summarize(List<Runner> runners, double seconds, long requests) {
+    Histogram waits = new Histogram(2);
+    runners.forEach(runner -> waits.add(runner.waits));
+    double total = (double) runners.stream().mapToLong(runner -> runner.measured).sum();
+    double least =
+        (double) runners.stream().mapToLong(runner -> runner.measured).min().orElseThrow();
+    return new Measurement(
+        total / seconds,
+        waits.getValueAtPercentile(99) / 1e6,
+        waits.getMaxValue() / 1e6,
+        least * runners.size() / total,
+        requests / total);
+  }
+
+  private final class Runner implements Callable<Void> {
+    final Histogram waits = new Histogram(TimeUnit.MINUTES.toNanos(10), 2);
+    long measured;
+    long sales;
+    private final Client.Mutex mutex;
+    private final AtomicInteger inside;
+    private long enteredAt;
+
+    Runner(Client.Mutex mutex, AtomicInteger inside) {
+      this.mutex = mutex;
+      this.inside = inside;
+    }
+
+    @Override
+    public Void call() throws Exception {
+      Runnable section = this::criticalSection;
+      for (Phase before = phase; before != Phase.OVER; ) {
+        long askedAt = System.nanoTime();
+        mutex.run(section);
+        Phase after = phase;
+        // A wait that only ends with the trial counts too, or starvation would not show.
+        if (after != Phase.WARMING_UP) {
+          waits.recordValue(enteredAt - askedAt);
+        }
+        if (after == Phase.MEASURING) {
+          measured++;
+        }
+        before = after;
+      }
+      return null;
+    }
+
+    private void criticalSection() {
+      if (inside.incrementAndGet() != 1) {
+        overlaps.incrementAndGet();
+      }
+      enteredAt = System.nanoTime();
+      if (workload == Workload.TICKETS) {
+        stock.set(name, Long.toString(Long.parseLong(stock.get(name)) + 1));
+        sales++;
+      }
+      inside.decrementAndGet();
+    }
+  }
+}
