@@ -47,7 +47,8 @@ public interface DistributedLock {
    * Acquires the lock, runs the function on this thread and releases. If the lease is lost
    * meanwhile, the thread is interrupted; that interrupt does not outlast the call.
    *
-   * @throws E the function's own exception, with a loss attached as suppressed
+   * @throws E the function's own exception, with a loss attached as suppressed; so too an {@link
+   *     InterruptedException} that the function lets out
    * @throws LockLostException if the function returned but the lease was lost
    * @throws LockTimeoutException if the wait ended; the function did not run
    */
@@ -57,13 +58,14 @@ public interface DistributedLock {
   /**
    * Campaigns for this lock on a new daemon thread, and runs the task each time it wins. The task
    * leads for as long as it runs, and is interrupted when the lease is lost or the election is
-   * closed. When it returns or throws, the lock is released and the campaign starts again.
+   * closed. When it returns or throws, the lock is released and the campaign starts again. On a
+   * semaphore, as many lead as it has permits.
    */
   Election elect(Election.Task task);
 
   /**
-   * Returns this lock with a limit on each lease. When that time has passed since the grant, the
-   * lease is lost as {@link LossCause#MAX_HOLD} and the lock is freed.
+   * Returns this lock with a limit on each lease. When that time has passed since the lease was
+   * handed to its caller, the lease is lost as {@link LossCause#MAX_HOLD} and the lock is freed.
    *
    * @throws IllegalArgumentException if it is not positive, or is below the minimum hold
    */
@@ -71,8 +73,8 @@ public interface DistributedLock {
 
   /**
    * Returns this lock with a minimum hold. A lease that is closed sooner keeps everyone out until
-   * that time has passed since the grant, for as long as its client stays open. Closing does not
-   * wait for it.
+   * that time has passed since it was handed to its caller, for as long as its client stays open.
+   * Closing does not wait for it.
    *
    * @throws IllegalArgumentException if it is negative, or is above the maximum hold
    */

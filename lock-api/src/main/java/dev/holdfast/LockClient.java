@@ -68,8 +68,8 @@ public interface LockClient extends AutoCloseable {
 
   /**
    * Returns the {@link DistributedLock#asLock() views} of {@link #sharedLock} and {@link #lock} as
-   * a pair. A thread that holds one side and asks for the other gets {@link IllegalStateException}.
-   * No I/O.
+   * a pair, for code that wants the JDK's type; the views themselves also give the lease. A thread
+   * that holds one side and asks for the other gets {@link IllegalStateException}. No I/O.
    */
   ReadWriteLock readWriteLock(String name);
 

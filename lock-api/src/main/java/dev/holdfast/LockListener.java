@@ -6,9 +6,10 @@ import java.time.Duration;
  * Observes a client's acquisitions, for metrics and logs. Each {@link #acquired} is followed by one
  * {@link #released} or one {@link #lost}. A lease on several names is reported under the first.
  *
- * <p>Calls come in order on one thread of their own, after the fact, so a listener cannot delay or
- * break a lock. Its exceptions are logged. While it is more than 65,536 events behind, new
- * acquisitions are not reported.
+ * <p>Calls come on one thread of their own, after the fact, so a listener cannot delay or break a
+ * lock. A release is reported when closing has ended, which may be after the next holder was. Its
+ * exceptions are logged. While it is more than 65,536 events behind, new acquisitions are not
+ * reported.
  */
 public interface LockListener {
   /** A lease was handed to its caller. */

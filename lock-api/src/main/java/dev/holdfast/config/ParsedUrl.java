@@ -69,6 +69,10 @@ public final class ParsedUrl implements BackendUrl {
           "The lock URL has an @ outside scheme://user:password@host. In a password write / as %2F"
               + " and ? as %3F; elsewhere write @ as %40");
     }
+    if (path.contains("=")) {
+      throw new LockConfigurationException(
+          "The path of the lock URL has an =. Start the options with ?, or write it as %3D");
+    }
     int at = authority.lastIndexOf('@');
     String[] credentials = authority.substring(0, Math.max(at, 0)).split(":", 2);
     return new ParsedUrl(

@@ -21,9 +21,12 @@ final class BlockingWaiter extends Waiter {
   }
 
   /** Returns the lease, or null if the lock is still taken at the end of the wait. */
-  @Nullable SingleLease acquire(LockKey lock, long waitEnd, boolean interruptible)
+  @Nullable SingleLease acquire(
+      LockKey lock, long waitEnd, boolean firstRequest, boolean interruptible)
       throws InterruptedException {
-    Line line = engine.enqueue(lock, this, engine.now() - waitEnd >= 0, true);
+    boolean waitIsOver = engine.now() - waitEnd >= 0;
+    // A request on this thread cannot be cut short, so only the first may start after the wait.
+    Line line = engine.enqueue(lock, this, waitIsOver, firstRequest || !waitIsOver);
     try {
       if (!await(waitEnd, interruptible) && !(interrupted && interruptible)) {
         line.onWaitEnded(this);

@@ -62,26 +62,27 @@ final class Campaign implements Election {
   private boolean serveOneTerm() {
     try {
       return lock.call(Duration.ofNanos(Nanos.FOREVER), this::lead);
-    } catch (InterruptedException | LockLostException lostOrStopped) {
-      return true;
-    } catch (Exception failure) {
-      if (isWanted()) {
+    } catch (Exception | Error failure) {
+      // A loss is logged where it is found, and it surfaces here as an interrupt or on closing.
+      boolean lost =
+          term instanceof EngineLease lease
+              && lease.loss() != null
+              && (failure instanceof InterruptedException || failure instanceof LockLostException);
+      if (!lost && isWanted()) {
         LOG.warn("A term as leader on lock {} failed; campaigning again", lock, failure);
       }
-      return false;
+      return lost;
+    } finally {
+      term = null;
     }
   }
 
   private boolean lead(Lease lease) throws Exception {
     term = lease;
-    try {
-      if (isWanted()) {
-        task.lead(lease);
-      }
-      return true;
-    } finally {
-      term = null;
+    if (isWanted()) {
+      task.lead(lease);
     }
+    return true;
   }
 
   private boolean isWanted() {

@@ -17,6 +17,7 @@ final class Engine {
   final long timeoutNanos;
   final Tickets tickets;
   final OrderedIo orderedIo;
+  final Leftovers leftovers;
   final Listeners listeners;
   final ThreadHolds threadHolds = new ThreadHolds();
   final GuardedStore store;
@@ -43,6 +44,7 @@ final class Engine {
     timeoutNanos = settings.timeout().toNanos();
     tickets = new Tickets(clientId);
     orderedIo = new OrderedIo(scheduler);
+    leftovers = new Leftovers(scheduler);
     listeners = new Listeners(settings.listeners(), scheduler);
     store =
         new GuardedStore(backend.open(new EngineContext(settings, clientId, scheduler, tickets)));

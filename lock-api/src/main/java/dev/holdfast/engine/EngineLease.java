@@ -52,8 +52,9 @@ abstract class EngineLease implements Lease {
     return releaseInBackground(false).thenRun(() -> end(null));
   }
 
-  final void end(@Nullable LossCause cause) {
-    ended.complete(cause);
+  /** Returns false if it had ended before. */
+  final boolean end(@Nullable LossCause cause) {
+    return ended.complete(cause);
   }
 
   /** Adds an action that neither blocks nor enters a line. */
@@ -81,7 +82,7 @@ abstract class EngineLease implements Lease {
     whenEnded(
         cause -> {
           if (cause != null) {
-            engine.scheduler.callback(() -> tell(listener, cause));
+            engine.scheduler.loss(() -> tell(listener, cause));
           }
         });
   }

@@ -26,7 +26,7 @@ final class Errors {
   static LockLostException lost(Object lock, LossCause cause) {
     String reason =
         switch (cause) {
-          case EXPIRED -> "it was not renewed in time";
+          case EXPIRED -> "it was not renewed in time, or its owner thread ended";
           case REMOVED -> "the store no longer has its claim";
           case MAX_HOLD -> "its maximum hold has passed";
           case CLIENT_CLOSED -> "its client was closed";

@@ -25,8 +25,8 @@ import org.jspecify.annotations.Nullable;
  * <ol>
  *   <li>A lease turns invalid, for good, before its claim is removed or lent to the next waiter.
  *   <li>Every step first ends a claim that is past its deadline, so no late answer can revive it.
- *   <li>A claim is placed once. If the outcome is in doubt, it is removed before the next is
- *       placed. So a late message can only concern an ended claim, and an outage piles up nothing.
+ *   <li>A claim is placed once. If the outcome is in doubt, it is removed before any line places
+ *       the next on its name. So a late message can only concern an ended claim.
  *   <li>The monitor guards all state, and is never held during I/O or user code, or together with
  *       another line's.
  * </ol>
@@ -48,6 +48,9 @@ final class Line {
     TO_PLACE,
     TO_WAIT
   }
+
+  /** Whether the store answered, and whether the claim held the lock for all that it knows. */
+  record Removal(boolean answered, boolean held) {}
 
   final LockKey lock;
   private final Engine engine;
@@ -94,7 +97,12 @@ final class Line {
       // A newcomer with a short wait must not be failed by an outage that is over.
       cancelPause();
     }
-    if (mayBlock && ticket == null && !working && pause == null) {
+    // The caller's thread makes one request at most, so that it can keep to its deadline.
+    if (mayBlock
+        && ticket == null
+        && !working
+        && pause == null
+        && engine.leftovers.firstOn(lock.key()) == null) {
       working = true;
       return Joined.TO_PLACE;
     }
@@ -158,6 +166,24 @@ final class Line {
 
   // Requests to the store, made outside the monitor by whoever set `working`
 
+  private void removeLeftoversAndPlace() {
+    try {
+      Ticket leftover;
+      while ((leftover = engine.leftovers.firstOn(lock.key())) != null && hasWaiters()) {
+        engine.store.remove(leftover.claim);
+        engine.leftovers.remove(leftover);
+      }
+    } catch (LockException failure) {
+      onAttemptFailed(failure);
+      return;
+    }
+    place();
+  }
+
+  private synchronized boolean hasWaiters() {
+    return !waiters.isEmpty();
+  }
+
   void place() {
     Ticket placing;
     boolean queue;
@@ -182,8 +208,12 @@ final class Line {
   }
 
   private synchronized void onPlacingFailed(Ticket placing, LockException failure) {
+    abandon(placing);
+    onAttemptFailed(failure);
+  }
+
+  private synchronized void onAttemptFailed(LockException failure) {
     working = false;
-    markEnded(placing);
     noteFailure(failure);
     pauseBeforeRetry();
     advance();
@@ -191,6 +221,7 @@ final class Line {
 
   private synchronized void onPlaced(Ticket placed, ClaimState state) {
     long now = engine.now();
+    placed.awaitsFirstRemoval = state.status() != Status.ABSENT;
     if (state.status() != Status.ABSENT && now - state.deadline().orElseThrow() >= 0) {
       onPlacingFailed(placed, Errors.tooSlow(lock));
       return;
@@ -226,8 +257,8 @@ final class Line {
     }
   }
 
-  /** Removes the ended claim. Returns false if the store is sure that it did not hold. */
-  boolean remove(Ticket ended) {
+  /** Removes the ended claim. */
+  Removal remove(Ticket ended) {
     boolean held = true;
     LockException failure = null;
     try {
@@ -236,28 +267,34 @@ final class Line {
       failure = thrown;
     }
     onRemoved(ended, failure);
-    return held;
+    return new Removal(failure == null, held);
   }
 
   private synchronized void onRemoved(Ticket ended, @Nullable LockException failure) {
     working = false;
+    ended.awaitsFirstRemoval = false;
     if (ended.leaver != null) {
       ended.leaver.refuse(ended.leaver.sawContention ? null : failure);
       ended.leaver = null;
     }
     if (failure != null) {
-      noteFailure(failure);
+      engine.leftovers.add(ended);
       engine.noteFailedRemoval();
+      noteFailure(failure);
       pauseBeforeRetry();
     }
-    // After a TTL the store has dropped the claim by itself, or will as soon as it can be reached.
     if (failure == null
         || failure instanceof LockConfigurationException
         || engine.isClosed()
-        || engine.now() - ended.endedAt > engine.ttlNanos()) {
+        || isBeyondRemoval(ended)) {
       forgetTicket(ended);
     }
     advance();
+  }
+
+  /** After a TTL the store has dropped a claim by itself, or will as soon as it can be reached. */
+  private boolean isBeyondRemoval(Ticket ended) {
+    return !ended.awaitsFirstRemoval && engine.now() - ended.endedAt > engine.ttlNanos();
   }
 
   // Answers and news about the claim
@@ -440,7 +477,7 @@ final class Line {
       if (current == null) {
         cancelPause();
       } else if (current.phase == Phase.WAITING) {
-        markEnded(current);
+        abandon(current);
       }
     }
     if (working || pause != null || retired) {
@@ -456,7 +493,7 @@ final class Line {
       engine.retire(this);
     } else {
       working = true;
-      engine.orderedIo.execute(lock.key(), this::place);
+      engine.orderedIo.execute(lock.key(), this::removeLeftoversAndPlace);
     }
   }
 
@@ -465,13 +502,19 @@ final class Line {
   }
 
   private void end(Ticket live, LossCause cause) {
-    markEnded(live);
+    abandon(live);
     cancelPause();
     SingleLease loser = holder;
     holder = null;
     if (loser != null) {
       loser.lose(cause);
     }
+  }
+
+  /** Ends a claim whose removal tells no holder anything, so that any line may make it. */
+  private void abandon(Ticket current) {
+    markEnded(current);
+    engine.leftovers.add(current);
   }
 
   private void markEnded(Ticket current) {
@@ -481,6 +524,7 @@ final class Line {
 
   private void forgetTicket(Ticket gone) {
     engine.tickets.forget(gone);
+    engine.leftovers.remove(gone);
     ticket = null;
   }
 
@@ -490,10 +534,15 @@ final class Line {
   }
 
   private void pauseBeforeRetry() {
-    if (!engine.isClosed()) {
-      Retry retry = new Retry();
-      retry.timer = engine.scheduler.after(nextPauseNanos, retry);
-      pause = retry;
+    if (engine.isClosed()) {
+      return;
+    }
+    Retry retry = new Retry();
+    pause = retry;
+    if (waiters.isEmpty() && ticket != null && !ticket.awaitsFirstRemoval) {
+      retry.timer = engine.leftovers.retryInTurn(retry::removeNow);
+    } else {
+      retry.timer = engine.scheduler.after(nextPauseNanos, retry::resume);
       nextPauseNanos = Math.min(2 * nextPauseNanos, LONGEST_PAUSE_NANOS);
     }
   }
@@ -506,17 +555,34 @@ final class Line {
   }
 
   /** A pause that knows itself, since a timer can still fire just after it was cancelled. */
-  private final class Retry implements Runnable, Scheduler.Timer {
+  private final class Retry implements Scheduler.Timer {
     private Scheduler.Timer timer = () -> {};
 
-    @Override
-    public void run() {
+    void resume() {
       synchronized (Line.this) {
         if (equals(pause)) {
           pause = null;
           advance();
         }
       }
+    }
+
+    /** Returns false if it asked the store and got no answer. */
+    boolean removeNow() {
+      Ticket ended;
+      synchronized (Line.this) {
+        ended = ticket;
+        if (ended == null || !equals(pause) || isBeyondRemoval(ended)) {
+          if (ended != null && equals(pause)) {
+            forgetTicket(ended);
+          }
+          resume();
+          return true;
+        }
+        pause = null;
+        working = true;
+      }
+      return remove(ended).answered();
     }
 
     @Override

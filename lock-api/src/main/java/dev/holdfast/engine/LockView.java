@@ -62,12 +62,12 @@ final class LockView implements LeaseLock {
     if (!lock.members().get(0).isExclusive()) {
       throw new UnsupportedOperationException("Only an exclusive lock has conditions");
     }
-    return new ViewCondition(this, lock);
+    return new ViewCondition(this);
   }
 
   Hold ownHold() {
     Hold hold = engine.threadHolds.find(lock.members());
-    if (hold == null || !hold.members.equals(lock.members())) {
+    if (hold == null || !hold.lock.members().equals(lock.members())) {
       throw new IllegalMonitorStateException("This thread does not own lock " + lock);
     }
     return hold;
@@ -78,7 +78,7 @@ final class LockView implements LeaseLock {
     if (hold == null) {
       return false;
     }
-    if (!hold.members.equals(lock.members())) {
+    if (!hold.lock.members().equals(lock.members())) {
       throw new IllegalStateException(
           "This thread already holds " + lock + " as another kind of lock; unlock that first");
     }
@@ -89,7 +89,7 @@ final class LockView implements LeaseLock {
 
   private boolean enter(@Nullable EngineLease lease) {
     if (lease != null) {
-      engine.threadHolds.add(lock.members(), lease);
+      engine.threadHolds.add(lock, lease);
     }
     return lease != null;
   }

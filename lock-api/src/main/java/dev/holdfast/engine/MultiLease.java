@@ -32,12 +32,13 @@ final class MultiLease extends EngineLease {
     for (SingleLease member : members) {
       member.whenEnded(
           cause -> {
-            if (cause != null) {
-              end(cause);
+            if (cause != null && end(cause)) {
+              // This runs under one line's monitor, so the others are entered from the clock.
+              engine.scheduler.after(0, () -> revoke(cause));
             }
           });
     }
-    onLost(this::revoke);
+
     return true;
   }
 

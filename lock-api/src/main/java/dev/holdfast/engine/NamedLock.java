@@ -118,7 +118,8 @@ final class NamedLock implements DistributedLock {
       long cleanUpLimit = Nanos.FOREVER;
       try {
         for (LockKey member : members) {
-          SingleLease lease = new BlockingWaiter(engine).acquire(member, waitEnd, interruptible);
+          SingleLease lease =
+              new BlockingWaiter(engine).acquire(member, waitEnd, taken.isEmpty(), interruptible);
           if (lease == null) {
             noteTimeout(startedAt);
             return null;

@@ -16,6 +16,9 @@ interface Scheduler {
   /** Runs a task that calls user code, which may block. */
   void callback(Runnable task);
 
+  /** Runs a task that tells user code of a loss, apart from callbacks so that it is not late. */
+  void loss(Runnable task);
+
   /** Runs tasks that call user code one at a time, in order. */
   void event(Runnable task);
 

@@ -123,7 +123,7 @@ final class SingleLease extends EngineLease {
   }
 
   private void removeClaim() {
-    if (!line.remove(ticket)) {
+    if (!line.remove(ticket).held()) {
       lose(LossCause.REMOVED);
     }
   }

@@ -16,12 +16,12 @@ final class ThreadHolds {
 
   /** Only the owner thread changes it. */
   static final class Hold {
-    final List<LockKey> members;
+    final NamedLock lock;
     volatile EngineLease lease;
     long count = 1;
 
-    private Hold(List<LockKey> members, EngineLease lease) {
-      this.members = members;
+    private Hold(NamedLock lock, EngineLease lease) {
+      this.lock = lock;
       this.lease = lease;
     }
   }
@@ -39,13 +39,13 @@ final class ThreadHolds {
     return null;
   }
 
-  void add(List<LockKey> members, EngineLease lease) {
-    Hold hold = new Hold(members, lease);
-    members.forEach(member -> holds.put(currentOwner(member), hold));
+  void add(NamedLock lock, EngineLease lease) {
+    Hold hold = new Hold(lock, lease);
+    lock.members().forEach(member -> holds.put(currentOwner(member), hold));
   }
 
   void remove(Hold hold) {
-    hold.members.forEach(member -> holds.remove(currentOwner(member)));
+    hold.lock.members().forEach(member -> holds.remove(currentOwner(member)));
   }
 
   void releaseThoseOfDeadThreads() {

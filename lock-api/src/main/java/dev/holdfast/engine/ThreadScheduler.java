@@ -1,6 +1,5 @@
 package dev.holdfast.engine;
 
-import static java.util.concurrent.TimeUnit.MILLISECONDS;
 import static java.util.concurrent.TimeUnit.NANOSECONDS;
 import static java.util.concurrent.TimeUnit.SECONDS;
 
@@ -8,22 +7,19 @@ import java.util.concurrent.Future;
 import java.util.concurrent.LinkedBlockingQueue;
 import java.util.concurrent.ScheduledThreadPoolExecutor;
 import java.util.concurrent.ThreadPoolExecutor;
-import java.util.concurrent.atomic.AtomicBoolean;
 
 /** The real clock, and daemon threads that start on demand and end when idle. */
 final class ThreadScheduler implements Scheduler {
   private static final int IO_THREADS = 16;
-  private static final int CALLBACK_THREADS = 4;
-  private static final int CALLBACK_THREADS_AT_SHUTDOWN = 32;
-  private static final long STALL_NANOS = MILLISECONDS.toNanos(50);
 
   private final String threadPrefix;
   private final ScheduledThreadPoolExecutor timers;
   private final ThreadPoolExecutor io = pool("io", IO_THREADS);
   private final ThreadPoolExecutor renewals = pool("renewal", Watchdog.MAX_RENEWALS_IN_FLIGHT);
-  private final ThreadPoolExecutor callbacks = pool("callback", CALLBACK_THREADS);
+  private final CallbackPool callbacks =
+      new CallbackPool(pool("callback", CallbackPool.THREADS), this);
+  private final CallbackPool losses = new CallbackPool(pool("loss", CallbackPool.THREADS), this);
   private final ThreadPoolExecutor events = pool("listener", 1);
-  private final AtomicBoolean watchingCallbacks = new AtomicBoolean();
 
   ThreadScheduler(String clientId) {
     threadPrefix = "holdfast-" + clientId.substring(0, 6) + "-";
@@ -72,29 +68,11 @@ final class ThreadScheduler implements Scheduler {
   @Override
   public void callback(Runnable task) {
     callbacks.execute(task);
-    watchCallbacks();
   }
 
-  /**
-   * Blocked user code must not hold up news of a loss, so the pool grows while its queue stalls.
-   */
-  private void watchCallbacks() {
-    Runnable first = callbacks.getQueue().peek();
-    if (first == null || !watchingCallbacks.compareAndSet(false, true)) {
-      return;
-    }
-    after(
-        STALL_NANOS,
-        () -> {
-          Runnable firstNow = callbacks.getQueue().peek();
-          if (first.equals(firstNow)) {
-            callbacks.setCorePoolSize(Math.max(CALLBACK_THREADS, 2 * callbacks.getPoolSize()));
-          } else if (firstNow == null) {
-            callbacks.setCorePoolSize(CALLBACK_THREADS);
-          }
-          watchingCallbacks.set(false);
-          watchCallbacks();
-        });
+  @Override
+  public void loss(Runnable task) {
+    losses.execute(task);
   }
 
   @Override
@@ -112,10 +90,11 @@ final class ThreadScheduler implements Scheduler {
   @Override
   public void shutDown() {
     timers.shutdownNow();
-    callbacks.setCorePoolSize(callbacks.getPoolSize() + CALLBACK_THREADS_AT_SHUTDOWN);
+
     io.shutdown();
     renewals.shutdown();
-    callbacks.shutdown();
+    callbacks.shutDown();
+    losses.shutDown();
     events.shutdown();
   }
 }

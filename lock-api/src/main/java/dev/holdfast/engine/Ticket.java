@@ -37,6 +37,9 @@ final class Ticket {
   int leasesIssued;
   long endedAt;
 
+  /** The store acknowledged the claim, and so is owed at least one request to remove it. */
+  boolean awaitsFirstRemoval;
+
   /** News that overtook the reply to the placing. */
   @Nullable ClaimState earlyNews;
 

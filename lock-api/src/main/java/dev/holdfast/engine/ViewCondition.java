@@ -17,12 +17,11 @@ final class ViewCondition implements Condition {
   private static final long SPURIOUS_WAKE_UP_NANOS = MILLISECONDS.toNanos(250);
 
   private final LockView view;
-  private final NamedLock lock;
+
   private final Queue<CountDownLatch> sleepers = new ConcurrentLinkedQueue<>();
 
-  ViewCondition(LockView view, NamedLock lock) {
+  ViewCondition(LockView view) {
     this.view = view;
-    this.lock = lock;
   }
 
   @Override
@@ -84,7 +83,7 @@ final class ViewCondition implements Condition {
     if (interrupted) {
       Thread.currentThread().interrupt();
     }
-    hold.lease = lock.orTimeout(lock.takeUninterruptibly(Nanos.FOREVER));
+    hold.lease = hold.lock.orTimeout(hold.lock.takeUninterruptibly(Nanos.FOREVER));
     // A waiter that took a signal must return normally, or the signal would be lost.
     if (!signalled) {
       LockView.throwIfInterrupted();

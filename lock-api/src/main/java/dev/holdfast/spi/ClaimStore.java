@@ -16,11 +16,12 @@ import java.util.Optional;
  * dev.holdfast.BackendUnavailableException} for any other failure, after which the request may or
  * may not take effect.
  *
- * <p>The engine places each claim once. Unless the answer was {@linkplain ClaimState#absent()
- * absent}, it later calls {@link #remove} for it, also if placing threw or the claim has gone. It
- * repeats a failed removal for one TTL only. So the store must itself drop a claim that is no
- * longer renewed or whose removal was asked for, even one whose request arrived late: by expiry, or
- * by comparing the session's claims with the live ones in {@link #renew}.
+ * <p>The engine places each claim once. If that answers granted or waiting, it later calls {@link
+ * #remove} at least once, also when the claim has gone. If it throws, the claim is dead and the
+ * engine tries to remove it. Either way it gives up after a TTL, so the store must itself drop a
+ * claim that is no longer renewed, even one whose request arrived late. A store whose claims live
+ * as long as a session does that by tracking their ids, from the start of {@code place} until that
+ * throws or {@code remove} is called, and deleting the session's other claims in {@link #renew}.
  */
 public interface ClaimStore extends AutoCloseable {
 
@@ -40,7 +41,8 @@ public interface ClaimStore extends AutoCloseable {
    * TTL, sooner after a failure, and also with no claims, for stores that keep a session. A second
    * call may start while one hangs.
    *
-   * @param claims all of the client's placed claims, held and waiting
+   * @param claims held and waiting ones. A claim that is not listed may still be live: it may be
+   *     newer than the list, or the call may come from {@link #check} or {@link #verify}.
    * @return an answer for each, in order, with a deadline if it was extended. One claim's failure
    *     must not fail the others.
    */

@@ -31,6 +31,7 @@ class EnvironmentTest {
     writeFile("# locks\r\n  Holdfast.URL = memory:file  \r\nholdfast.password: pässword\r\n");
     Map<String, String> variables = Map.of("HOLDFAST_URL", "memory:env", "HOLDFAST_PASSWORD", "x");
     assertEquals("LockClient on memory:file pässword", connect("", Map.of()));
+    assertEquals("LockClient on memory: own", connect("memory://:own@", Map.of()));
     assertEquals("LockClient on memory:env x", connect("", variables));
     assertEquals("LockClient on memory:property x", connect("memory:property", variables));
   }
@@ -44,6 +45,8 @@ class EnvironmentTest {
   void aKeyThatWouldBeIgnoredIsAnError() throws IOException {
     writeFile("holdfast.url=memory:\nholdfast.ttl=5s\n");
     assertTrue(connect("", Map.of()).contains("has the key holdfast.ttl"));
+    writeFile("holdfast.url=memory:\nholdfast.password=\nSECRET\n");
+    assertTrue(connect("", Map.of()).endsWith("has another key"));
   }
 
   private void writeFile(String text) throws IOException {

@@ -166,6 +166,11 @@ class HandOffInterleavingTest {
     }
 
     @Override
+    public void loss(Runnable task) {
+      io(task);
+    }
+
+    @Override
     public void event(Runnable task) {
       io(task);
     }

@@ -42,14 +42,14 @@ final class SimulatedLink implements ClaimStore {
   @Override
   public ClaimState place(Claim claim, boolean queue) {
     world.require(everPlaced.add(claim.id()), "SPI: a claim was placed twice");
-    unremoved.add(claim.id());
+
     beingPlaced.add(claim.id());
     long sentAt = context.nanoTime();
     try {
       ClaimState state =
           request(() -> world.server.place(claim, queue, number -> push(claim, number)));
-      if (state.status() == ClaimState.Status.ABSENT) {
-        unremoved.remove(claim.id());
+      if (state.status() != ClaimState.Status.ABSENT) {
+        unremoved.add(claim.id());
       }
       return withDeadline(state, sentAt);
     } finally {

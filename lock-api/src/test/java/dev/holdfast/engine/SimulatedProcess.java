@@ -53,6 +53,11 @@ final class SimulatedProcess implements Scheduler {
   }
 
   @Override
+  public void loss(Runnable task) {
+    after(0, task);
+  }
+
+  @Override
   public void event(Runnable task) {
     after(0, task);
   }

@@ -120,7 +120,10 @@ final class Simulation {
     for (Client client : clients) {
       Engine engine = client.locks.engine;
       require(
-          engine.lineCount() == 0 && engine.tickets.all().isEmpty(), "H1: a client keeps state");
+          engine.lineCount() == 0
+              && NAMES.stream().allMatch(name -> engine.leftovers.firstOn(name) == null)
+              && engine.tickets.all().isEmpty(),
+          "H1: a client keeps state");
       require(
           client.link.unremoved.isEmpty() || engine.hasGivenUpOnStore(),
           "SPI: a placed claim was never removed");

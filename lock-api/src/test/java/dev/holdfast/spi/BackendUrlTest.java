@@ -90,6 +90,7 @@ class BackendUrlTest {
         "localhost | must start with a scheme",
         "\"redis://h\" | no quotes",
         "redis://h:0 | port outside",
+        "redis://h/0&password=x | Start the options with ?",
         "redis://h:65536 | port outside",
         "redis://h:port | Host 1",
         "redis://a,,b | Host 2",

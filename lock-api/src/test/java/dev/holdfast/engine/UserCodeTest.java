@@ -1,0 +1,82 @@
+package dev.holdfast.engine;
+
+import static org.junit.jupiter.api.Assertions.assertEquals;
+import static org.junit.jupiter.api.Assertions.assertFalse;
+import static org.junit.jupiter.api.Assertions.assertTrue;
+
+import dev.holdfast.Election;
+import dev.holdfast.Lease;
+import dev.holdfast.LeaseLock;
+import dev.holdfast.LockClient;
+import java.time.Duration;
+import java.util.List;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.CountDownLatch;
+import java.util.concurrent.Phaser;
+import java.util.concurrent.TimeUnit;
+import java.util.stream.IntStream;
+import org.junit.jupiter.api.AutoClose;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.Timeout;
+
+/** What the engine does around callbacks and tasks that block or fail. */
+@Timeout(30)
+class UserCodeTest {
+  @AutoClose private final LockClient locks = LockClient.connect("memory:");
+
+  @Test
+  void callbacksThatWaitForEachOtherAllGetAThread() {
+    Phaser allRunning = new Phaser(100);
+    List<CompletableFuture<Integer>> callbacks =
+        IntStream.range(0, 100)
+            .mapToObj(
+                i -> {
+                  Lease blocker = locks.lock("name" + i).tryAcquire().orElseThrow();
+                  try (blocker) {
+                    return locks
+                        .lock("name" + i)
+                        .acquireAsync(Duration.ofMinutes(1))
+                        .thenApply(lease -> allRunning.arriveAndAwaitAdvance());
+                  }
+                })
+            .toList();
+    callbacks.forEach(callback -> assertEquals(1, callback.join()));
+  }
+
+  @Test
+  void aLossIsNotToldFromTheQueueOfFutures() throws InterruptedException {
+    CompletableFuture<String> thread = new CompletableFuture<>();
+    locks
+        .lock("a")
+        .withMaxHold(Duration.ofMillis(50))
+        .acquire()
+        .onLost(cause -> thread.complete(Thread.currentThread().getName()));
+    assertTrue(thread.join().endsWith("-loss"), thread.join());
+  }
+
+  @Test
+  void anElectionOutlivesAnErrorInItsTask() throws InterruptedException {
+    CountDownLatch terms = new CountDownLatch(2);
+    Election election =
+        locks
+            .lock("leader")
+            .elect(
+                lease -> {
+                  terms.countDown();
+                  throw new AssertionError("the task's own");
+                });
+    terms.await();
+    election.close();
+    assertFalse(election.isLeader());
+  }
+
+  @Test
+  @SuppressWarnings({"LockNotBeforeTry", "WaitNotInLoop"}) // One wake-up is the subject.
+  void awaitingKeepsTheLimitsOfTheOutermostAcquisition() throws InterruptedException {
+    LeaseLock limited = locks.lock("a").withMaxHold(Duration.ofSeconds(10)).asLock();
+    limited.lock();
+    assertFalse(locks.lock("a").asLock().newCondition().await(0, TimeUnit.SECONDS));
+    assertTrue(limited.lease().remaining().compareTo(Duration.ofSeconds(10)) <= 0);
+    limited.unlock();
+  }
+}
