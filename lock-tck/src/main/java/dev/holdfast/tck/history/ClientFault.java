@@ -27,13 +27,13 @@ enum ClientFault {
   }
 
   /** Blocks until the fault is healed. */
-  void inject(Stage stage, Node node, Random random) throws InterruptedException {
+  void inject(RunContext context, Node node, Random random) throws InterruptedException {
     boolean pastTheTtl = this == PAUSE || this == PARTITION || random.nextBoolean();
     Duration length =
-        stage.ttlTimes(pastTheTtl ? random.nextDouble(1.1, 1.6) : random.nextDouble(0.02, 0.9));
+        context.ttlTimes(pastTheTtl ? random.nextDouble(1.1, 1.6) : random.nextDouble(0.02, 0.9));
     // Holds last milliseconds, so by chance a fault would mostly meet waiters and releases.
     if (this == PAUSE || this == PARTITION || random.nextBoolean()) {
-      node.worker().linger(length.plus(stage.ttlTimes(0.2)), Workload.NAMES);
+      node.worker().linger(length.plus(context.ttlTimes(0.2)), Workload.NAMES);
     }
     Relay relay = node.relay();
     switch (this) {
@@ -45,10 +45,11 @@ enum ClientFault {
       case LOST_REPLIES -> relay.dropReplies();
       case LATE_REQUESTS -> relay.holdRequests();
       case LATE_REPLIES -> relay.holdReplies();
-      case DELAY -> relay.delay(upToAThird(stage, random), upToAThird(stage, random));
+      case DELAY -> relay.delay(upToAThird(context, random), upToAThird(context, random));
       case RESET -> relay.reset();
       case REFUSED_CONNECTIONS -> relay.refuse();
-      case SILENT_CONNECTION -> relay.silence(random.nextInt(64) % Math.max(1, relay.connections()));
+      case SILENT_CONNECTION ->
+          relay.silence(random.nextInt(64) % Math.max(1, relay.connections()));
     }
     if (this != KILL && this != RESET) {
       NANOSECONDS.sleep(length.toNanos());
@@ -59,7 +60,7 @@ enum ClientFault {
     relay.heal();
   }
 
-  private static Duration upToAThird(Stage stage, Random random) {
-    return stage.ttlTimes(random.nextDouble() / 3);
+  private static Duration upToAThird(RunContext context, Random random) {
+    return context.ttlTimes(random.nextDouble() / 3);
   }
 }

@@ -21,7 +21,7 @@ final class FaultLane {
 
   record Card(String label, Action action) {}
 
-  private final Stage stage;
+  private final RunContext context;
   private final Deque<Card> opening;
   private final List<Card> cards;
   private final double longestCalmInTtls;
@@ -29,8 +29,13 @@ final class FaultLane {
   private final Deque<Card> deck = new ArrayDeque<>();
 
   /** The {@code opening} faults come first, however short the run. */
-  FaultLane(Stage stage, List<Card> opening, List<Card> cards, double longestCalmInTtls, long seed) {
-    this.stage = stage;
+  FaultLane(
+      RunContext context,
+      List<Card> opening,
+      List<Card> cards,
+      double longestCalmInTtls,
+      long seed) {
+    this.context = context;
     this.opening = new ArrayDeque<>(opening);
     this.cards = new ArrayList<>(cards);
     this.longestCalmInTtls = longestCalmInTtls;
@@ -40,11 +45,11 @@ final class FaultLane {
   /** Starts faults until {@link System#nanoTime()} passes {@code end}, and waits for the last. */
   void run(Node node, long end) throws InterruptedException {
     while (!opening.isEmpty()) {
-      NANOSECONDS.sleep(stage.ttlTimes(0.2).toNanos());
+      NANOSECONDS.sleep(context.ttlTimes(0.2).toNanos());
       play(opening.remove(), node);
     }
     while (true) {
-      long calm = stage.ttlTimes(random.nextDouble(0.1, longestCalmInTtls)).toNanos();
+      long calm = context.ttlTimes(random.nextDouble(0.1, longestCalmInTtls)).toNanos();
       NANOSECONDS.sleep(Math.min(calm, end - System.nanoTime()));
       if (end - System.nanoTime() <= 0) {
         return;
@@ -60,7 +65,7 @@ final class FaultLane {
   private void play(Card card, Node node) throws InterruptedException {
     try {
       if (card.action().inject(node, new Random(random.nextLong()))) {
-        stage.tally().fault(card.label());
+        context.tally().fault(card.label());
       }
     } catch (InterruptedException interrupt) {
       throw interrupt;

@@ -15,9 +15,9 @@ import java.util.concurrent.ThreadLocalRandom;
 import java.util.function.Function;
 
 /**
- * A seeded run of three processes, each behind its own relay, under random faults. It checks that no
- * more leases were valid at once than a lock allows, that tokens rose, that no update of a fenced
- * counter was lost, and that no lock stayed stuck.
+ * A seeded run of three processes, each behind its own relay, under random faults. It checks that
+ * no more leases were valid at once than a lock allows, that tokens rose, that no update of a
+ * fenced counter was lost, and that no lock stayed stuck.
  *
  * <p>The system property {@code holdfast.history.duration} says for how long new faults start
  * (default {@code 3s}), and {@code holdfast.history.seed} repeats a run's choices, though not its
@@ -75,8 +75,8 @@ public final class HistoryCheck {
   /**
    * Blocks for the run, and prints its counts of operations, faults and violations.
    *
-   * @throws AssertionError with the seed and the events that conflict, if a rule was broken; also if
-   *     the run made no progress or could not inject a fault
+   * @throws AssertionError with the seed and the events that conflict, if a rule was broken; also
+   *     if the run made no progress or could not inject a fault
    * @throws IllegalArgumentException if one of the system properties is malformed
    */
   public void run() throws InterruptedException {
@@ -92,9 +92,10 @@ public final class HistoryCheck {
     long start = System.nanoTime();
     List<Violation> violations = List.of();
     try (LockClient operator = connect(namespace)) {
-      Stage stage =
-          new Stage(fixture, namespace, operator.status().ttl(), new Recorder(start, tally), tally);
-      try (HistoryRun run = new HistoryRun(stage, operator, added, seed)) {
+      RunContext context =
+          new RunContext(
+              fixture, namespace, operator.status().ttl(), new Recorder(start, tally), tally);
+      try (HistoryRun run = new HistoryRun(context, operator, added, seed)) {
         violations = run.run(duration);
       }
     } catch (ExecutionException failure) {

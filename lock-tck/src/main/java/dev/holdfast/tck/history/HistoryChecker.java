@@ -77,7 +77,8 @@ final class HistoryChecker {
     return new Violation(rule, valid.size() + " leases were valid" + when, valid);
   }
 
-  private static void checkTokenOrder(List<Hold> past, List<Hold> holds, List<Drop> drops, List<Violation> found) {
+  private static void checkTokenOrder(
+      List<Hold> past, List<Hold> holds, List<Drop> drops, List<Violation> found) {
     // Each map has an entry where a grant set a new record, so a floor look-up is a prefix maximum.
     NavigableMap<Long, Hold> highest = new TreeMap<>();
     NavigableMap<Long, Hold> highestExclusive = new TreeMap<>();
@@ -113,8 +114,8 @@ final class HistoryChecker {
 
   /**
    * Returns a time such that every conflicting lease handed out before it was granted before this
-   * one. A lease that was never seen valid may have reached its caller late, and one whose claim was
-   * dropped may have been overtaken since the drop began.
+   * one. A lease that was never seen valid may have reached its caller late, and one whose claim
+   * was dropped may have been overtaken since the drop began.
    */
   private static long surelyHeldAt(Hold hold, List<Drop> drops) {
     long lastSeen = hold.seenValid() ? hold.validUntil() : hold.requestedAt();

@@ -17,45 +17,51 @@ import java.util.concurrent.Executors;
 import java.util.stream.Stream;
 
 /**
- * One run, in rounds. In each, faults befall two of the three nodes and the store, side by side; the
- * third node is the healthy rival that shows a cut-off holder up. Then all is healed, each worker
- * must get each lock, and the round is checked and forgotten.
+ * One run, in rounds. In each, faults befall two of the three nodes and the store, side by side;
+ * the third node is the healthy rival that shows a cut-off holder up. Then all is healed, each
+ * worker must get each lock, and the round is checked and forgotten.
  */
 final class HistoryRun implements AutoCloseable {
   private static final Duration ROUND = Duration.ofSeconds(30);
   private static final List<Duration> TURNS =
       List.of(Duration.ofMillis(10), Duration.ofMillis(50), Duration.ZERO);
 
-  private final Stage stage;
+  private final RunContext context;
   private final Random seeds;
   private final List<FaultLane> lanes;
   private final List<Node> nodes = new ArrayList<>();
   private final ExecutorService threads = Executors.newCachedThreadPool();
 
-  HistoryRun(Stage stage, LockClient operator, List<AddedFault> added, long seed) {
-    this.stage = stage;
+  HistoryRun(RunContext context, LockClient operator, List<AddedFault> added, long seed) {
+    this.context = context;
     this.seeds = new Random(seed);
     this.lanes =
         List.of(
             clientLane(ClientFault.PAUSE),
             clientLane(ClientFault.KILL, ClientFault.PARTITION),
-            storeLane(new StoreFaults(stage, operator), added));
+            storeLane(new StoreFaults(context, operator), added));
   }
 
   /** Returns the violations of the first round that has any. */
   List<Violation> run(Duration duration) throws InterruptedException, ExecutionException {
     for (Duration turn : TURNS) {
-      nodes.add(new Node(stage, Character.toString('A' + nodes.size()), turn, seeds.nextLong()));
+      nodes.add(new Node(context, Character.toString('A' + nodes.size()), turn, seeds.nextLong()));
     }
     nodes.forEach(node -> node.worker().awaitReady());
     // Connects the clients, so that a short run does not spend its faults on their start.
     List<Violation> violations = settle();
     long end = System.nanoTime() + duration.toNanos();
-    for (int round = 0; violations.isEmpty() && (round == 0 || end - System.nanoTime() > 0); round++) {
+    for (int round = 0;
+        violations.isEmpty() && (round == 0 || end - System.nanoTime() > 0);
+        round++) {
       nodes.forEach(node -> node.worker().startWork());
       long now = System.nanoTime();
       injectFaults(round, now + Math.min(ROUND.toNanos(), end - now));
       violations = settle();
+      long secondsLeft = Duration.ofNanos(end - System.nanoTime()).toSeconds();
+      if (violations.isEmpty() && secondsLeft > 0) {
+        System.out.println("Round " + (round + 1) + " passed; " + secondsLeft + " s to go");
+      }
     }
     return violations;
   }
@@ -83,13 +89,13 @@ final class HistoryRun implements AutoCloseable {
       nodes.forEach(node -> node.worker().awaitSettled());
     } catch (AssertionError hung) {
       // What the round recorded until then may well hold the reason.
-      stage.recorder().report(new Violation("API", "a worker hung or died", List.of(hung)));
+      context.recorder().report(new Violation("API", "a worker hung or died", List.of(hung)));
     }
-    return stage.recorder().finishRound();
+    return context.recorder().finishRound();
   }
 
   private FaultLane clientLane(ClientFault... opening) {
-    return new FaultLane(stage, cards(opening), cards(ClientFault.values()), 1, seeds.nextLong());
+    return new FaultLane(context, cards(opening), cards(ClientFault.values()), 1, seeds.nextLong());
   }
 
   private List<Card> cards(ClientFault... faults) {
@@ -99,7 +105,7 @@ final class HistoryRun implements AutoCloseable {
                 new Card(
                     fault.label(),
                     (node, random) -> {
-                      fault.inject(stage, node, random);
+                      fault.inject(context, node, random);
                       return true;
                     }))
         .toList();
@@ -107,7 +113,7 @@ final class HistoryRun implements AutoCloseable {
 
   private FaultLane storeLane(StoreFaults faults, List<AddedFault> added) {
     List<Card> opening = new ArrayList<>(List.of(new Card("dropped claims", faults::dropClaims)));
-    if (stage.fixture().capabilities().contains(Capability.INSPECTION)) {
+    if (context.fixture().capabilities().contains(Capability.INSPECTION)) {
       opening.add(new Card("forced release", faults::forceRelease));
     }
     for (AddedFault each : added) {
@@ -117,14 +123,14 @@ final class HistoryRun implements AutoCloseable {
     List<Card> cards = new ArrayList<>(opening);
     cards.add(new Card("server restart", (node, random) -> faults.restart(random)));
     // These stop every client or excuse overlaps, so they leave more room for the others to show.
-    return new FaultLane(stage, opening, cards, 4, seeds.nextLong());
+    return new FaultLane(context, opening, cards, 4, seeds.nextLong());
   }
 
   @Override
   public void close() {
     threads.shutdownNow();
     // A lane that still runs could start a worker after its node has closed.
-    Await.until("all faults have ended", stage.recoveryLimit(), threads::isTerminated);
+    Await.until("all faults have ended", context.recoveryLimit(), threads::isTerminated);
     nodes.forEach(Node::close);
   }
 }

@@ -3,9 +3,9 @@ package dev.holdfast.tck.history;
 import dev.holdfast.ClaimInfo;
 
 /**
- * What is known about one lease on one name. Times are nanoseconds since the run began. Each is read
- * on the side of its call that makes the hold look shorter, so a delay can hide an overlap but never
- * invent one.
+ * What is known about one lease on one name. Times are nanoseconds since the run began. Each is
+ * read on the side of its call that makes the hold look shorter, so a delay can hide an overlap but
+ * never invent one.
  *
  * @param holder the process, the lease's number in it, and how it was acquired
  * @param limit as {@link ClaimInfo#limit()}

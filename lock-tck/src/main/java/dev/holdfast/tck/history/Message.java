@@ -48,7 +48,8 @@ record Message(Kind kind, List<String> fields) {
 
   static Message of(Kind kind, Object... fields) {
     return new Message(
-        kind, Arrays.stream(fields).map(f -> BREAKS.matcher(f.toString()).replaceAll(" ")).toList());
+        kind,
+        Arrays.stream(fields).map(f -> BREAKS.matcher(f.toString()).replaceAll(" ")).toList());
   }
 
   static Optional<Message> parse(String line) {

@@ -6,7 +6,7 @@ import java.util.Random;
 
 /** A client machine: one relay, and the worker process that runs behind it just now. */
 final class Node implements AutoCloseable {
-  private final Stage stage;
+  private final RunContext context;
   private final String name;
   private final Duration turn;
   private final Random seeds;
@@ -15,12 +15,12 @@ final class Node implements AutoCloseable {
   private int generation;
   private volatile WorkerProcess worker;
 
-  Node(Stage stage, String name, Duration turn, long seed) {
-    this.stage = stage;
+  Node(RunContext context, String name, Duration turn, long seed) {
+    this.context = context;
     this.name = name;
     this.turn = turn;
     this.seeds = new Random(seed);
-    this.url = stage.fixture().urlThrough(relay);
+    this.url = context.fixture().urlThrough(relay);
     this.worker = nextWorker();
   }
 
@@ -40,7 +40,7 @@ final class Node implements AutoCloseable {
   }
 
   private WorkerProcess nextWorker() {
-    return new WorkerProcess(stage, name + ++generation, url, turn, seeds.nextLong());
+    return new WorkerProcess(context, name + ++generation, url, turn, seeds.nextLong());
   }
 
   @Override

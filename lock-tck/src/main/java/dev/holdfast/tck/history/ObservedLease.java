@@ -7,7 +7,9 @@ import java.time.Duration;
 import java.util.List;
 import java.util.function.Consumer;
 
-/** A lease in a worker. It reports what its holder sees, and the faults that need no rival to show. */
+/**
+ * A lease in a worker. It reports what its holder sees, and the faults that need no rival to show.
+ */
 final class ObservedLease {
   private final String id;
   private final Lease lease;
@@ -18,7 +20,12 @@ final class ObservedLease {
   private boolean seenInvalid;
 
   ObservedLease(
-      String id, Lease lease, List<String> names, int limit, long requestedAt, Consumer<Message> out) {
+      String id,
+      Lease lease,
+      List<String> names,
+      int limit,
+      long requestedAt,
+      Consumer<Message> out) {
     this.id = id;
     this.lease = lease;
     this.out = out;

@@ -9,28 +9,31 @@ import java.util.List;
 import java.util.Optional;
 import java.util.Random;
 
-/** What can befall the store. Each method blocks until it is over, and tells whether it happened. */
+/**
+ * What can befall the store. Each method blocks until it is over, and tells whether it happened.
+ */
 final class StoreFaults {
   /** Longer than any round: the excuse for a removal that may still be on its way. */
   private static final Duration UNBOUNDED = Duration.ofDays(365);
 
-  private final Stage stage;
+  private final RunContext context;
   private final LockClient operator;
 
-  StoreFaults(Stage stage, LockClient operator) {
-    this.stage = stage;
+  StoreFaults(RunContext context, LockClient operator) {
+    this.context = context;
     this.operator = operator;
   }
 
   boolean restart(Random random) throws Exception {
-    return run(unused -> stage.fixture().restart(), stage.fixture().restartMayLoseClaims(), random);
+    return run(
+        unused -> context.fixture().restart(), context.fixture().restartMayLoseClaims(), random);
   }
 
   boolean run(Fault fault, boolean lossy, Random random) throws Exception {
     long start = System.nanoTime();
     fault.inject(random);
     if (lossy) {
-      Workload.NAMES.forEach(name -> excuse(name, start, stage.ttl()));
+      Workload.NAMES.forEach(name -> excuse(name, start, context.ttl()));
     }
     return true;
   }
@@ -38,8 +41,8 @@ final class StoreFaults {
   boolean dropClaims(Node victim, Random random) throws Exception {
     String name = heldName(victim, random);
     long start = System.nanoTime();
-    stage.fixture().dropClaims(stage.namespace(), name);
-    excuse(name, start, stage.ttl());
+    context.fixture().dropClaims(context.namespace(), name);
+    excuse(name, start, context.ttl());
     return true;
   }
 
@@ -58,7 +61,7 @@ final class StoreFaults {
     try {
       // False may be the answer to a driver's second try, so it is excused as well.
       boolean removed = operator.forceRelease(name, holder.get().id());
-      excuse(name, start, stage.ttl());
+      excuse(name, start, context.ttl());
       return removed;
     } catch (BackendUnavailableException outcomeUnknown) {
       excuse(name, start, UNBOUNDED);
@@ -68,11 +71,11 @@ final class StoreFaults {
 
   private String heldName(Node victim, Random random) throws InterruptedException {
     String name = Workload.DROPPABLE_NAMES.get(random.nextInt(Workload.DROPPABLE_NAMES.size()));
-    victim.worker().linger(stage.ttlTimes(random.nextDouble(0.1, 1.5)), List.of(name));
+    victim.worker().linger(context.ttlTimes(random.nextDouble(0.1, 1.5)), List.of(name));
     return name;
   }
 
   private void excuse(String name, long start, Duration fromNow) {
-    stage.recorder().dropped(name, start, System.nanoTime() + fromNow.toNanos());
+    context.recorder().dropped(name, start, System.nanoTime() + fromNow.toNanos());
   }
 }

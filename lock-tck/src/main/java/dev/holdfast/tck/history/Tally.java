@@ -43,7 +43,12 @@ final class Tally {
   synchronized String summary(int violations) {
     return "%d operations, %d faults, %d violations\n  operations: %s\n  leases: %s\n  faults: %s"
         .formatted(
-            sum(operations), sum(faults), violations, list(operations), list(details), list(faults));
+            sum(operations),
+            sum(faults),
+            violations,
+            list(operations),
+            list(details),
+            list(faults));
   }
 
   private static long sum(Map<String, Long> counts) {

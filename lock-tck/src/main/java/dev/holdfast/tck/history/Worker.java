@@ -115,7 +115,10 @@ final class Worker {
                 unexpected.printStackTrace(new PrintWriter(trace));
                 link.send(
                     Message.of(
-                        Kind.VIOLATION, "API", "a call failed in a way that no fault explains", trace));
+                        Kind.VIOLATION,
+                        "API",
+                        "a call failed in a way that no fault explains",
+                        trace));
               }
             });
     thread.start();

@@ -60,7 +60,9 @@ final class WorkerLink {
     linger.set(NO_LINGER);
   }
 
-  /** Returns for how many nanoseconds the caller should keep its lease, so that a fault meets it. */
+  /**
+   * Returns for how many nanoseconds the caller should keep its lease, so that a fault meets it.
+   */
   long takeLinger(String name) {
     Linger asked = requireNonNull(linger.get());
     if (!asked.names().contains(name) || !linger.compareAndSet(asked, NO_LINGER)) {

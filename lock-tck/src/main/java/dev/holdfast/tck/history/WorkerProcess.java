@@ -17,7 +17,7 @@ import java.util.concurrent.Semaphore;
 final class WorkerProcess {
   private static final long LINGER_WAIT_MILLIS = 300;
 
-  private final Stage stage;
+  private final RunContext context;
   private final String label;
   private final long startedAt = System.nanoTime();
   private final ChildJvm jvm;
@@ -27,18 +27,18 @@ final class WorkerProcess {
   private final Semaphore settled = new Semaphore(0);
 
   /** Starts the process, without waiting for it. */
-  WorkerProcess(Stage stage, String label, String url, Duration turn, long seed) {
-    this.stage = stage;
+  WorkerProcess(RunContext context, String label, String url, Duration turn, long seed) {
+    this.context = context;
     this.label = label;
     this.jvm =
         ChildJvm.start(
             Worker.class,
             label,
             url,
-            stage.namespace(),
-            stage.ttl().toString(),
+            context.namespace(),
+            context.ttl().toString(),
             turn.toString(),
-            Boolean.toString(stage.fixture().capabilities().contains(Capability.SHARING)),
+            Boolean.toString(context.fixture().capabilities().contains(Capability.SHARING)),
             Long.toString(seed));
     this.pump = CompletableFuture.runAsync(this::pump, task -> new Thread(task, label).start());
   }
@@ -56,16 +56,16 @@ final class WorkerProcess {
     lingering.drainPermits();
     send(Message.of(Kind.LINGER, time.toNanos(), String.join(",", names)));
     if (lingering.tryAcquire(LINGER_WAIT_MILLIS, MILLISECONDS)) {
-      stage.tally().detail("kept through a fault");
+      context.tally().detail("kept through a fault");
     }
   }
 
   void settle() {
-    send(Message.of(Kind.SETTLE, stage.recoveryLimit()));
+    send(Message.of(Kind.SETTLE, context.recoveryLimit()));
   }
 
   void awaitSettled() {
-    await(settled, "has ended all its calls", stage.recoveryLimit().multipliedBy(2));
+    await(settled, "has ended all its calls", context.recoveryLimit().multipliedBy(2));
   }
 
   void pause() {
@@ -132,7 +132,7 @@ final class WorkerProcess {
       }
       case LINGERING -> lingering.release();
       case SETTLED -> settled.release();
-      default -> stage.recorder().accept(message).ifPresent(this::send);
+      default -> context.recorder().accept(message).ifPresent(this::send);
     }
   }
 }

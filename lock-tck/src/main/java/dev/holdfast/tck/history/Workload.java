@@ -107,7 +107,8 @@ final class Workload {
       return new Attempt(style, List.of(name, other), 1, patience);
     }
     boolean mayShare = sharing && name.startsWith("mixed") && style != Style.CONDITION;
-    int limit = mayShare ? pick(List.of(1, PERMITS, PERMITS, ClaimInfo.SHARED, ClaimInfo.SHARED)) : 1;
+    int limit =
+        mayShare ? pick(List.of(1, PERMITS, PERMITS, ClaimInfo.SHARED, ClaimInfo.SHARED)) : 1;
     return new Attempt(style, List.of(name), limit, patience);
   }
 
@@ -164,6 +165,7 @@ final class Workload {
     held.release(() -> join(lease.closeAsync()));
   }
 
+  @SuppressWarnings("WaitNotInLoop") // It awaits no condition, only the release and the regaining.
   private void runWithView(Attempt attempt, LeaseLock lock) throws InterruptedException {
     long requestedAt = System.nanoTime();
     if (!lock.tryLock(attempt.patience().toNanos(), NANOSECONDS)) {
@@ -171,8 +173,7 @@ final class Workload {
     }
     ObservedLease held = observe(attempt, lock.lease(), requestedAt);
     try {
-      lock.lock();
-      lock.unlock();
+      reenter(lock);
       work(attempt, held);
       if (attempt.style() == Style.CONDITION) {
         requestedAt = System.nanoTime();
@@ -186,6 +187,13 @@ final class Workload {
       throw failure;
     }
     held.release(lock::unlock);
+  }
+
+  private static void reenter(LeaseLock lock) {
+    if (!lock.tryLock()) {
+      throw new AssertionError("The owner could not re-enter its lock");
+    }
+    lock.unlock();
   }
 
   private void runElection(Attempt attempt, DistributedLock lock) throws InterruptedException {

@@ -20,7 +20,9 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.TestFactory;
 import org.opentest4j.TestAbortedException;
 
-/** Tests the kit: it must fail each broken backend under the right rule, and pass the correct one. */
+/**
+ * Tests the kit: it must fail each broken backend under the right rule, and pass the correct one.
+ */
 class BrokenBackendsTest {
   @Test
   void theCorrectBackendPassesEveryRuleThatAFlawBreaks() throws Exception {
@@ -36,7 +38,8 @@ class BrokenBackendsTest {
     for (Flaw flaw : Flaw.values()) {
       Future<List<String>> failures =
           threads.submit(() -> failures(() -> TutorialFixture.with(flaw), Set.of(flaw.rule)));
-      tests.add(dynamicTest(flaw + " fails " + flaw.rule, () -> assertCaught(flaw, failures.get())));
+      tests.add(
+          dynamicTest(flaw + " fails " + flaw.rule, () -> assertCaught(flaw, failures.get())));
     }
     threads.shutdown();
     return tests;

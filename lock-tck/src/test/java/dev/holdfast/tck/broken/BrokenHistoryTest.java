@@ -18,7 +18,8 @@ class BrokenHistoryTest {
   @Test
   void aLockThatExcludesNobodyFailsWithTheSeedAndTheLeasesThatOverlap() {
     try (TutorialFixture fixture = TutorialFixture.with(Flaw.SET_WITHOUT_NX)) {
-      String message = assertThrows(AssertionError.class, HistoryCheck.of(fixture)::run).getMessage();
+      String message =
+          assertThrows(AssertionError.class, HistoryCheck.of(fixture)::run).getMessage();
       assertTrue(
           message.matches("(?s).* seed -?\\d+ failed.*\nX1: .*\n +\\w+ lease .*\n +\\w+ lease .*"),
           message);

@@ -22,7 +22,8 @@ import redis.clients.jedis.exceptions.JedisException;
  * The Redis lock of the tutorials, done right: one key, set with its expiry, and an owner check in
  * the same step as each change. Each {@link Flaw} overrides one part of it.
  *
- * <p>Scripts see the lock as {@code key}, the claim as {@code id} and the milliseconds as {@code ttl}.
+ * <p>Scripts see the lock as {@code key}, the claim as {@code id} and the milliseconds as {@code
+ * ttl}.
  */
 class TutorialStore implements ClaimStore {
   static final String UNLESS_OWNER_STOP = "if redis.call('get', key) ~= id then return 0 end ";
@@ -94,7 +95,9 @@ class TutorialStore implements ClaimStore {
     Set<Claim> extended = Set.copyOf(extend(claims));
     long deadline = deadline(sentAt);
     return claims.stream()
-        .map(claim -> extended.contains(claim) ? granted(claim).until(deadline) : ClaimState.absent())
+        .map(
+            claim ->
+                extended.contains(claim) ? granted(claim).until(deadline) : ClaimState.absent())
         .toList();
   }
 
@@ -137,7 +140,11 @@ class TutorialStore implements ClaimStore {
             .clientSetInfoConfig(ClientSetInfoConfig.DISABLED)
             .build();
     try (Jedis redis = new Jedis(server, withoutHandshake)) {
-      return (List<?>) redis.eval(FOR_EACH_CLAIM.formatted(script, context.ttl().toMillis()), claims.stream().map(this::key).toList(), claims.stream().map(Claim::id).toList());
+      return (List<?>)
+          redis.eval(
+              FOR_EACH_CLAIM.formatted(script, context.ttl().toMillis()),
+              claims.stream().map(this::key).toList(),
+              claims.stream().map(Claim::id).toList());
     } catch (JedisException failure) {
       throw new BackendUnavailableException("Redis did not answer", failure);
     }

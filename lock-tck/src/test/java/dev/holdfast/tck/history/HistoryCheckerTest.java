@@ -40,7 +40,8 @@ class HistoryCheckerTest {
   @Test
   void readersCoexistWithTokensInAnyOrder() {
     assertEquals(
-        List.of(), rules(hold(SHARED, 3, 10, 50), hold(SHARED, 2, 20, 50), hold(SHARED, 2, 30, 50)));
+        List.of(),
+        rules(hold(SHARED, 3, 10, 50), hold(SHARED, 2, 20, 50), hold(SHARED, 2, 30, 50)));
   }
 
   @Test
@@ -93,7 +94,8 @@ class HistoryCheckerTest {
 
   @Test
   void aRepeatedTokenIsCaughtEvenDuringADrop() {
-    assertEquals(List.of("F1"), rules(DROP_FROM_100_TO_200, mutex(7, 110, 120), mutex(7, 130, 140)));
+    assertEquals(
+        List.of("F1"), rules(DROP_FROM_100_TO_200, mutex(7, 110, 120), mutex(7, 130, 140)));
   }
 
   @Test
@@ -128,7 +130,8 @@ class HistoryCheckerTest {
     Write kept = new Write("x", "a", 5, 2);
     Write clobbering = new Write("y", "a", 5, 2);
     List<Violation> found = checkWrites(write("a", 1), kept, clobbering, write("a", 3));
-    assertEquals(List.of(List.of(kept, clobbering)), found.stream().map(Violation::events).toList());
+    assertEquals(
+        List.of(List.of(kept, clobbering)), found.stream().map(Violation::events).toList());
   }
 
   private static Hold mutex(long token, long from, long until) {

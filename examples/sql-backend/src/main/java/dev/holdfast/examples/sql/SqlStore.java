@@ -14,8 +14,8 @@ import java.util.List;
 import java.util.Map;
 
 /**
- * One row per held lock, and no queue. Each statement commits by itself: a client that paused inside
- * a transaction would keep its row locked past any TTL.
+ * One row per held lock, and no queue. Each statement commits by itself: a client that paused
+ * inside a transaction would keep its row locked past any TTL.
  */
 final class SqlStore implements ClaimStore {
   private static final String EXPIRY = "DATEADD(MILLISECOND, ?, CURRENT_TIMESTAMP)";
@@ -50,7 +50,14 @@ final class SqlStore implements ClaimStore {
         sql -> {
           update(sql, SWEEP + " AND namespace = ? AND name = ?", context.namespace(), claim.key());
           try {
-            update(sql, INSERT, context.namespace(), claim.key(), claim.id(), context.owner(), ttlMillis);
+            update(
+                sql,
+                INSERT,
+                context.namespace(),
+                claim.key(),
+                claim.id(),
+                context.owner(),
+                ttlMillis);
           } catch (SQLIntegrityConstraintViolationException busy) {
             return ClaimState.absent();
           }
@@ -93,7 +100,9 @@ final class SqlStore implements ClaimStore {
         held.put(rows.getString(1), ClaimState.granted(rows.getLong(2)).until(deadline));
       }
     }
-    return claims.stream().map(claim -> held.getOrDefault(claim.id(), ClaimState.absent())).toList();
+    return claims.stream()
+        .map(claim -> held.getOrDefault(claim.id(), ClaimState.absent()))
+        .toList();
   }
 
   private static int update(Connection sql, String text, Object... values) throws SQLException {

@@ -93,7 +93,8 @@ final class H2Fixture implements BackendFixture {
     admin = dataSource("jdbc:h2:" + directory.resolve("locks")).getConnection();
     execute("RUNSCRIPT FROM 'classpath:holdfast-schema.sql'");
     server =
-        Server.createTcpServer("-tcpPort", "" + port, "-baseDir", directory.toString(), "-tcpDaemon")
+        Server.createTcpServer(
+                "-tcpPort", "" + port, "-baseDir", directory.toString(), "-tcpDaemon")
             .start();
   }
 

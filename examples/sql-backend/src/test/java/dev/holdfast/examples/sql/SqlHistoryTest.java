@@ -9,7 +9,7 @@ class SqlHistoryTest {
   @Test
   void staysSafeUnderRandomFaults(@TempDir Path directory) throws Exception {
     try (H2Fixture fixture = new H2Fixture(directory)) {
-      HistoryCheck.of(fixture).run();
+      HistoryCheck.of(fixture).fault("database restart", random -> fixture.restart()).run();
     }
   }
 }

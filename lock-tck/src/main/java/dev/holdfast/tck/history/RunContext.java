@@ -8,7 +8,7 @@ import java.time.Duration;
  *
  * @param ttl as the store grants it
  */
-record Stage(
+record RunContext(
     BackendFixture fixture, String namespace, Duration ttl, Recorder recorder, Tally tally) {
   /** Returns how long a healed store may take to serve again. It only bounds a failing run. */
   Duration recoveryLimit() {
