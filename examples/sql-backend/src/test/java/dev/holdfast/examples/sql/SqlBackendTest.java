@@ -32,7 +32,8 @@ class SqlBackendTest {
   @Test
   void aClientOnADataSourceExcludesOneFromAUrl() throws Exception {
     DataSource dataSource = database.dataSource();
-    try (LockClient locks = LockClient.builder().backend(new SqlBackend(dataSource)).connect();
+    LockClient locks = LockClient.builder().backend(new SqlBackend(dataSource)).connect();
+    try (locks;
         LockClient rival = LockClient.connect(database.url());
         Lease lease = locks.lock("ticket").acquire()) {
       assertEquals(Optional.empty(), rival.lock("ticket").tryAcquire());
