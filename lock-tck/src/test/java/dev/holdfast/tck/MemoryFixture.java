@@ -7,7 +7,7 @@ import java.util.List;
 import java.util.UUID;
 
 /** A shared in-memory store. Its only door is the lock API, so that is how it is meddled with. */
-final class MemoryFixture implements BackendFixture {
+class MemoryFixture implements BackendFixture {
   private final String url = "memory:" + UUID.randomUUID();
 
   @Override
