@@ -71,8 +71,8 @@ record Check(Method method, Optional<Enum<?>> variant, Threads threads) {
   }
 
   Pace pace() {
-    Pace stated = proves().pace();
-    return stated == Pace.WORKS && needs().contains(TCP) ? WAITS : stated;
+    Pace usual = List.of(proves().needs()).contains(TCP) ? WAITS : Pace.WORKS;
+    return Stream.of(proves().pace()).findFirst().orElse(usual);
   }
 
   boolean isRefusal() {
@@ -87,7 +87,7 @@ record Check(Method method, Optional<Enum<?>> variant, Threads threads) {
     if (variant.equals(Optional.of(Mutex.WRITE_SIDE))) {
       needs.add(SHARING);
     }
-    if (proves().pace() == Pace.RESTARTS) {
+    if (pace() == Pace.RESTARTS) {
       needs.add(Need.RESTART);
     }
     needs.addAll(List.of(proves().needs()));

@@ -147,7 +147,7 @@ final class ConditionChecks {
     resultOf(waiter.future(), SPURIOUS_WAKE_UP);
   }
 
-  @Proves(value = Rule.C2, needs = TCP)
+  @Proves(value = Rule.C2, needs = TCP, pace = Pace.WORKS)
   static void boundedBufferWorksAcrossTwoProcesses(Stage stage) throws Exception {
     Path file = stage.file();
     LockProcess producer = stage.process(Duration.ofMinutes(1));

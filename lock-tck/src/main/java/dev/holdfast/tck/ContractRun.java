@@ -1,5 +1,10 @@
 package dev.holdfast.tck;
 
+import dev.holdfast.LockClient;
+import java.util.concurrent.ExecutionException;
+import java.util.concurrent.TimeUnit;
+import java.util.concurrent.TimeoutException;
+import static dev.holdfast.tck.Stage.NAME;
 import static dev.holdfast.tck.Expect.hold;
 import static dev.holdfast.tck.Expect.resultOf;
 import static dev.holdfast.tck.Pace.ALONE;
@@ -22,12 +27,13 @@ import org.opentest4j.TestAbortedException;
  * JUnit's own parallelism is a setting of the whole test run, which is not the kit's to change.
  */
 final class ContractRun implements AutoCloseable {
-  private static final int WORKING_AT_ONCE = 4;
-  private static final int WAITING_AT_ONCE = 32;
+  private static final int WORKING_AT_ONCE = 8;
+  private static final int WAITING_AT_ONCE = 48;
   private static final Duration CHECK_LIMIT = Duration.ofMinutes(3);
 
-  /** Spreads out the connecting, which would otherwise starve the first short leases. */
-  private static final long MILLIS_BETWEEN_STARTS = 25;
+  private static final int REQUESTS_PER_GAP = 8;
+  private static final Duration LONGEST_GAP = Duration.ofMillis(500);
+  private static final Duration SHORTEST_GAP = Duration.ofMillis(20);
 
   /** How a check ended. Unless it passed, it has the throwable that tells JUnit so. */
   record Outcome(Verdict verdict, Optional<Throwable> thrown) {}
@@ -74,39 +80,49 @@ final class ContractRun implements AutoCloseable {
 
   private void direct() {
     try {
-      warmUp();
-      Task<Boolean> working =
-          Task.start(Threads.PLATFORM, () -> runAll(Pace.WORKS, WORKING_AT_ONCE, 0));
-      runAll(WAITS, WAITING_AT_ONCE, MILLIS_BETWEEN_STARTS);
-      working.future().join();
+      try (Stage stage = new Stage(fixture, Threads.PLATFORM, ContractRun::refuseRestart)) {
+        // This fails all checks at once if there is no store, and loads the driver's classes.
+        LockClient probe = stage.client();
+        hold(probe.lock(NAME));
+        runAll(Pace.WORKS, WORKING_AT_ONCE, () -> {});
+        runAll(WAITS, WAITING_AT_ONCE, () -> giveWay(probe));
+      }
       runAroundOneRestart();
-      runAll(ALONE, 1, 0);
+      runAll(ALONE, 1, () -> {});
     } catch (Throwable failure) {
       failPending(failure);
     }
   }
 
-  /** Fails fast without a store, and loads the driver before any short TTL is at stake. */
-  private void warmUp() throws InterruptedException {
-    try (Stage stage = new Stage(fixture, Threads.PLATFORM, ContractRun::refuseRestart)) {
-      hold(stage.lock());
+  /**
+   * Spaces out the starts by how long a request takes right now. Setting a check up is its costly
+   * part, and on a busy machine too many at once would starve the short leases of the others.
+   */
+  private static void giveWay(LockClient probe) throws InterruptedException {
+    long start = System.nanoTime();
+    try {
+      CompletableFuture.supplyAsync(probe::status, Daemons.POOL)
+          .get(LONGEST_GAP.toNanos(), TimeUnit.NANOSECONDS);
+    } catch (ExecutionException | TimeoutException storeIsStruggling) {
+      // The checks report what is wrong with the store. Here only the time counts.
     }
+    long gap = REQUESTS_PER_GAP * (System.nanoTime() - start);
+    TimeUnit.NANOSECONDS.sleep(
+        Math.min(Math.max(gap, SHORTEST_GAP.toNanos()), LONGEST_GAP.toNanos()));
   }
 
-  private boolean runAll(Pace pace, int atOnce, long millisApart) throws InterruptedException {
+  private void runAll(Pace pace, int atOnce, Expect.Action betweenStarts) throws Exception {
     Semaphore places = new Semaphore(atOnce);
     for (Check check : pending(pace)) {
       places.acquire();
-      Daemons.start(
-          "supervisor",
+      Daemons.POOL.execute(
           () -> {
             run(check, ContractRun::refuseRestart);
             places.release();
           });
-      Thread.sleep(millisApart);
+      betweenStarts.run();
     }
     places.acquire(atOnce);
-    return true;
   }
 
   private void runAroundOneRestart() throws InterruptedException {

@@ -100,7 +100,7 @@ final class ExclusionChecks {
     assertFalse(won.isEmpty(), "nobody won a free lock");
   }
 
-  @Proves(value = Rule.X1, needs = TCP)
+  @Proves(value = Rule.X1, needs = TCP, pace = Pace.WORKS)
   static void twoProcessesLoseNoUpdate(Stage stage) throws Exception {
     Path counter = Files.writeString(stage.file(), "0");
     LockProcess other = stage.process(Duration.ofMinutes(1));

@@ -2,9 +2,9 @@ package dev.holdfast.tck;
 
 /** Which other checks a check may run beside. */
 enum Pace {
-  /** Keeps a core busy, so few run at once. */
+  /** Keeps a core busy, so few run at once, and before any short TTL is at stake. */
   WORKS,
-  /** Mostly waits for time to pass, so many run at once. Any check that needs TCP does. */
+  /** Mostly waits for time to pass, so many run at once. */
   WAITS,
   /** Calls {@link Stage#restartStore()} once. These run after the others, and share one restart. */
   RESTARTS,

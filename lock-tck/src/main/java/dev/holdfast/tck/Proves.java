@@ -17,7 +17,8 @@ import java.lang.annotation.Target;
   /** What it needs beyond its rule's own capability. */
   Need[] needs() default {};
 
-  Pace pace() default Pace.WORKS;
+  /** At most one. By default a check waits if it needs TCP, and works otherwise. */
+  Pace[] pace() default {};
 
   /** It checks that the rule's feature is refused, and exists only where that is not declared. */
   boolean refusal() default false;

@@ -201,7 +201,7 @@ public final class Relay implements AutoCloseable {
   private ServerSocket listen(InetSocketAddress target) {
     try {
       ServerSocket listener = new ServerSocket(0, 256, InetAddress.getLoopbackAddress());
-      Daemons.start("relay-accept", () -> acceptAll(listener, target));
+      Daemons.POOL.execute(() -> acceptAll(listener, target));
       return listener;
     } catch (IOException failure) {
       throw new UncheckedIOException("The relay cannot listen on " + LOOPBACK, failure);

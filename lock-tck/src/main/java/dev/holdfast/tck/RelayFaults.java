@@ -17,7 +17,11 @@ final class RelayFaults {
    * @param due the earliest {@link System#nanoTime()} of its delivery
    * @param healings how often the relay had healed when it was read; the next healing frees it
    */
-  record Fate(Flow flow, long due, long healings) {}
+  record Fate(Flow flow, long due, long healings) {
+    boolean mustWait() {
+      return flow == Flow.HOLD || (flow == Flow.PASS && due - System.nanoTime() > 0);
+    }
+  }
 
   private Flow requestFlow = Flow.PASS;
   private Flow replyFlow = Flow.PASS;

@@ -12,8 +12,8 @@ import java.util.concurrent.LinkedBlockingQueue;
 import java.util.concurrent.atomic.AtomicInteger;
 
 /**
- * One client's connection through a relay. Each direction has a reader and a writer with a queue
- * between them, so bytes that are held back survive a reset by their sender.
+ * One client's connection through a relay. Each direction has a reader. Once bytes must wait it also
+ * gets a writer, with a queue between them, so that they survive a reset by their sender.
  */
 final class RelayedConnection {
   private static final int CONNECT_TIMEOUT_MILLIS = 5_000;
@@ -37,8 +37,7 @@ final class RelayedConnection {
   }
 
   void start(InetSocketAddress target) {
-    Daemons.start(
-        "relay-requests",
+    Daemons.POOL.execute(
         () -> {
           try {
             server.connect(target, CONNECT_TIMEOUT_MILLIS);
@@ -48,7 +47,7 @@ final class RelayedConnection {
             reset();
             return;
           }
-          Daemons.start("relay-replies", () -> carry(server, client, false));
+          Daemons.POOL.execute(() -> carry(server, client, false));
           carry(client, server, true);
         });
   }
@@ -78,8 +77,8 @@ final class RelayedConnection {
 
   private void carry(Socket from, Socket to, boolean requests) {
     BlockingQueue<Chunk> queue = new LinkedBlockingQueue<>(QUEUED_READS);
-    Daemons.start("relay-writer", () -> deliver(queue, to));
     byte[] buffer = new byte[READ_BYTES];
+    boolean queueing = false;
     boolean lostBytes = false;
     byte[] bytes;
     try {
@@ -88,20 +87,29 @@ final class RelayedConnection {
         Fate fate = faults.decide(requests, bytes.length > 0);
         lostBytes |= silenced || fate.flow() == Flow.DROP;
         if (lostBytes) {
-          damaged = true;
-          // A healing between the decision and the mark above has missed this connection.
-          if (faults.healedSince(fate)) {
-            resetIfDamaged();
-          }
+          fate = new Fate(Flow.DROP, fate.due(), fate.healings());
+          noteDamage(fate);
         }
-        if (!lostBytes) {
+        if (!queueing && fate.mustWait()) {
+          queueing = true;
+          Daemons.POOL.execute(() -> deliverAll(queue, to));
+        }
+        if (!queueing) {
+          deliver(new Chunk(bytes, fate), to);
+        } else if (!lostBytes || bytes.length == 0) {
           queue.put(new Chunk(bytes, fate));
-        } else if (bytes.length == 0) {
-          queue.put(new Chunk(bytes, new Fate(Flow.DROP, fate.due(), fate.healings())));
         }
       } while (bytes.length > 0);
     } catch (InterruptedException interrupt) {
       reset();
+    }
+  }
+
+  private void noteDamage(Fate fate) {
+    damaged = true;
+    // A healing between the decision and the mark above has missed this connection.
+    if (faults.healedSince(fate)) {
+      resetIfDamaged();
     }
   }
 
@@ -113,20 +121,26 @@ final class RelayedConnection {
     }
   }
 
-  private void deliver(BlockingQueue<Chunk> queue, Socket to) {
+  private void deliverAll(BlockingQueue<Chunk> queue, Socket to) {
     try {
       Chunk chunk;
       do {
         chunk = queue.take();
-        if (chunk.fate().flow() != Flow.DROP) {
+        if (chunk.fate().mustWait()) {
           faults.awaitDelivery(chunk.fate());
-          write(chunk.bytes(), to);
         }
+        deliver(chunk, to);
       } while (chunk.bytes().length > 0);
     } catch (InterruptedException interrupt) {
       reset();
     }
-    if (openDirections.decrementAndGet() == 0) {
+  }
+
+  private void deliver(Chunk chunk, Socket to) {
+    if (chunk.fate().flow() != Flow.DROP) {
+      write(chunk.bytes(), to);
+    }
+    if (chunk.bytes().length == 0 && openDirections.decrementAndGet() == 0) {
       closeQuietly(client);
       closeQuietly(server);
     }

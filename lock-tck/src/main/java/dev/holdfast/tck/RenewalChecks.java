@@ -41,7 +41,7 @@ final class RenewalChecks {
     resultOf(waiter).close();
   }
 
-  @Proves(value = Rule.L1, pace = WAITS)
+  @Proves(Rule.L1)
   static void thousandLeasesAreRenewedAmidChurnAndALoss(Stage stage) throws Exception {
     LockClient client = stage.client(stage.tripleTtl());
     List<Lease> leases = new ArrayList<>();

@@ -154,7 +154,7 @@ final class WaitingChecks {
     resultOf(waiter).verify();
   }
 
-  @Proves(value = Rule.W5, pace = WAITS)
+  @Proves(Rule.W5)
   static void releaseRightAfterAFailedAttemptWakesTheWaiter(Stage stage) throws Exception {
     DistributedLock lock = stage.lock();
     for (int round = 0; round < 5; round++) {
