@@ -1,16 +1,13 @@
 package dev.holdfast.tck;
 
-import dev.holdfast.LockClient;
-import java.util.concurrent.ExecutionException;
-import java.util.concurrent.TimeUnit;
-import java.util.concurrent.TimeoutException;
-import static dev.holdfast.tck.Stage.NAME;
 import static dev.holdfast.tck.Expect.hold;
 import static dev.holdfast.tck.Expect.resultOf;
 import static dev.holdfast.tck.Pace.ALONE;
 import static dev.holdfast.tck.Pace.RESTARTS;
 import static dev.holdfast.tck.Pace.WAITS;
+import static dev.holdfast.tck.Stage.NAME;
 
+import dev.holdfast.LockClient;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.LinkedHashMap;
@@ -19,7 +16,10 @@ import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.ExecutionException;
 import java.util.concurrent.Semaphore;
+import java.util.concurrent.TimeUnit;
+import java.util.concurrent.TimeoutException;
 import org.opentest4j.TestAbortedException;
 
 /**

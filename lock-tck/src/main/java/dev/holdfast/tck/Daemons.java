@@ -1,9 +1,9 @@
 package dev.holdfast.tck;
 
-import java.util.concurrent.TimeUnit;
 import java.util.concurrent.Executor;
 import java.util.concurrent.SynchronousQueue;
 import java.util.concurrent.ThreadPoolExecutor;
+import java.util.concurrent.TimeUnit;
 
 /** Starts the kit's own threads, which never keep a JVM alive. */
 final class Daemons {

@@ -1,7 +1,5 @@
 package dev.holdfast.tck;
 
-import dev.holdfast.tck.history.HistoryCheck;
-import static dev.holdfast.tck.Pace.ALONE;
 import static dev.holdfast.tck.Await.PATIENCE;
 import static dev.holdfast.tck.Expect.assertFree;
 import static dev.holdfast.tck.Expect.assertLost;
@@ -10,6 +8,7 @@ import static dev.holdfast.tck.Expect.assertTaken;
 import static dev.holdfast.tck.Expect.hold;
 import static dev.holdfast.tck.Expect.resultOf;
 import static dev.holdfast.tck.Need.TCP;
+import static dev.holdfast.tck.Pace.ALONE;
 import static dev.holdfast.tck.Pace.RESTARTS;
 import static dev.holdfast.tck.Stage.NAME;
 import static dev.holdfast.tck.Stage.NO_TURNS;
@@ -23,6 +22,7 @@ import dev.holdfast.Lease;
 import dev.holdfast.LockClient;
 import dev.holdfast.LockTimeoutException;
 import dev.holdfast.spi.Names;
+import dev.holdfast.tck.history.HistoryCheck;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
@@ -136,7 +136,10 @@ final class ExclusionChecks {
     }
   }
 
-  @Proves(value = Rule.X1, needs = {TCP, Need.RESTART}, pace = ALONE)
+  @Proves(
+      value = Rule.X1,
+      needs = {TCP, Need.RESTART},
+      pace = ALONE)
   static void historyUnderRandomFaultsHasNoViolation(Stage stage) throws Exception {
     HistoryCheck.of(stage.fixture).run();
   }

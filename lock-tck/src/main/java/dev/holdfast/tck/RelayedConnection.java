@@ -12,8 +12,8 @@ import java.util.concurrent.LinkedBlockingQueue;
 import java.util.concurrent.atomic.AtomicInteger;
 
 /**
- * One client's connection through a relay. Each direction has a reader. Once bytes must wait it also
- * gets a writer, with a queue between them, so that they survive a reset by their sender.
+ * One client's connection through a relay. Each direction has a reader. Once bytes must wait it
+ * also gets a writer, with a queue between them, so that they survive a reset by their sender.
  */
 final class RelayedConnection {
   private static final int CONNECT_TIMEOUT_MILLIS = 5_000;

@@ -1,15 +1,16 @@
 package dev.holdfast.tck;
 
-import java.io.BufferedReader;
-import java.io.InputStreamReader;
-import java.util.Optional;
-import org.junit.jupiter.api.Test;
 import static dev.holdfast.tck.Expect.assertStaysPending;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.junit.jupiter.api.Assertions.assertEquals;
 import static org.junit.jupiter.api.Assertions.assertFalse;
 import static org.junit.jupiter.api.Assertions.assertThrows;
 import static org.junit.jupiter.api.Assertions.assertTrue;
+
+import java.io.BufferedReader;
+import java.io.InputStreamReader;
+import java.util.Optional;
+import org.junit.jupiter.api.Test;
 
 class ChildJvmTest {
   /** Echoes lines. On "spawn" it starts another of its kind, pauses it and tells its id. */

@@ -1,5 +1,7 @@
 package dev.holdfast.tck;
 
+import static org.junit.jupiter.api.Assertions.assertEquals;
+
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -11,7 +13,6 @@ import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
-import static org.junit.jupiter.api.Assertions.assertEquals;
 
 class RuleCoverageTest {
   private static final Pattern RULE_ROW = Pattern.compile("(?m)^\\| \\*\\*(\\w+)\\*\\* \\|.*$");
