@@ -119,7 +119,8 @@ final class WaitingChecks {
   @Proves(value = Rule.W3, needs = TCP)
   static void waitOutlastsAnOutage(Stage stage, Outage outage) throws Exception {
     Relay relay = stage.relay();
-    DistributedLock lock = stage.lockVia(relay, Stage.IMPATIENT);
+    // A request that arrives after its removal may block the name for one TTL (rule W4).
+    DistributedLock lock = stage.lockVia(relay, stage.tripleTtl(), Stage.IMPATIENT);
     outage.begin(relay);
     Task<Lease> waiter = stage.spawn(lock::acquire);
     throughout(
