@@ -33,6 +33,7 @@ final class Connection {
   final int member;
   private final ManagedChannel channel;
   private final long timeoutNanos;
+  private volatile long answeredAt = System.nanoTime();
 
   Connection(EtcdUrl url, int member, Duration timeout) {
     this.member = member;
@@ -55,6 +56,11 @@ final class Connection {
     return channel.getState(false) == ConnectivityState.READY;
   }
 
+  /** Tells whether any request was answered after this {@link System#nanoTime()}. */
+  boolean hasAnsweredSince(long time) {
+    return answeredAt - time > 0;
+  }
+
   /** Sends one message and takes the first reply, also on a streaming method. */
   <Q, R> CompletableFuture<R> call(MethodDescriptor<Q, R> method, Q request, String token) {
     CompletableFuture<R> reply = new CompletableFuture<>();
@@ -64,13 +70,15 @@ final class Connection {
         new ClientCall.Listener<>() {
           @Override
           public void onMessage(R message) {
+            answeredAt = System.nanoTime();
             reply.complete(message);
           }
 
           @Override
           public void onClose(Status status, Metadata trailers) {
             if (!reply.isDone()) {
-              Status failure = status.isOk() ? Status.UNAVAILABLE.withDescription("no reply") : status;
+              Status failure =
+                  status.isOk() ? Status.UNAVAILABLE.withDescription("no reply") : status;
               reply.completeExceptionally(failure.asRuntimeException());
             }
           }

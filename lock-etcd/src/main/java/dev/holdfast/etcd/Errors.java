@@ -6,7 +6,9 @@ import dev.holdfast.BackendUnavailableException;
 import dev.holdfast.LockConfigurationException;
 import dev.holdfast.LockException;
 import io.grpc.Status;
+import java.nio.channels.ClosedChannelException;
 import java.security.cert.CertificateException;
+import java.util.Objects;
 import javax.net.ssl.SSLException;
 
 /** Reads etcd's errors, which often differ only in their text. */
@@ -20,7 +22,7 @@ final class Errors {
     String reason =
         status.getCause() == null && status.getDescription() != null
             ? status.getDescription()
-            : String.valueOf(root.getMessage());
+            : Objects.requireNonNullElse(root.getMessage(), root.toString());
     if (isTlsRefusal(failure)) {
       return new LockConfigurationException(
           "TLS with etcd failed; check the options tls and ca, and the host name: " + reason,
@@ -29,6 +31,10 @@ final class Errors {
     if (isRefusal(status)) {
       return new LockConfigurationException(
           "etcd refused this client; check its user, password and permissions: " + reason, failure);
+    }
+    if (root instanceof ClosedChannelException || says(status, "Network closed")) {
+      // A server that expects another protocol hangs up, just as one that is going down does.
+      reason = "the connection was closed; if it always is, check that tls matches the server";
     }
     return new BackendUnavailableException("etcd is unavailable: " + reason, failure);
   }

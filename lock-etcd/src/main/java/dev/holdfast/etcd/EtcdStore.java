@@ -14,15 +14,11 @@ import io.etcd.jetcd.api.RangeResponse;
 import io.etcd.jetcd.api.TxnRequest;
 import io.etcd.jetcd.api.TxnResponse;
 import java.time.Duration;
-import java.util.ArrayList;
-import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
-import java.util.Set;
+import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentHashMap;
-import java.util.stream.Collectors;
-import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
@@ -44,6 +40,7 @@ final class EtcdStore implements ClaimStore {
   private final Writes writes;
   private final Reads reads;
   private final Waiters waiters;
+  private final Reconciler reconciler;
   private final Listing listing;
 
   /** By id. A key on the lease that is not here is an orphan. */
@@ -58,6 +55,7 @@ final class EtcdStore implements ClaimStore {
     writes = new Writes(transport);
     reads = new Reads(context, transport);
     waiters = new Waiters(transport, layout, context.events(), timer);
+    reconciler = new Reconciler(context, transport, own, session, waiters, writes);
     listing = new Listing(layout, op -> rangeOf(reads.one(op, timeLimit())));
   }
 
@@ -102,7 +100,7 @@ final class EtcdStore implements ClaimStore {
     }
     List<KeyValue> queue = Layout.inQueueOrder(read.getKvsList());
     if (Claim.countGranted(queue, Layout::limitOf) == queue.size()) {
-      placed.status = ClaimState.Status.GRANTED;
+      placed.grant();
       return placed.state().until(deadline);
     }
     if (wait) {
@@ -118,8 +116,9 @@ final class EtcdStore implements ClaimStore {
     TxnResponse later = answer;
     while (!lease.isConfirmedBy(later) || !session.hasTimeToSpare(lease)) {
       limit.check();
-      lease = session.keepAlive(placed.leaseId, limit);
+      CompletableFuture<Optional<Session.Renewal>> renewal = session.keepAlive(placed.leaseId);
       later = reads.one(Ops.get(placed.key), limit);
+      lease = limit.await(renewal).orElse(null);
       if (lease == null || !placed.isIn(rangeOf(later))) {
         throw new BackendUnavailableException("etcd dropped the claim while it was being placed");
       }
@@ -132,87 +131,24 @@ final class EtcdStore implements ClaimStore {
 
   @Override
   public List<ClaimState> renew(List<Claim> claims) {
-    Session.Renewal known = session.latest();
-    Session.Renewal lease = known == null ? null : session.keepAlive(known.leaseId(), timeLimit());
-    Set<String> attached = lease == null ? Set.of() : reconcile(lease.leaseId());
-
-    List<OwnClaim> waiting = new ArrayList<>();
-    List<OwnClaim> toRead = new ArrayList<>();
-    for (Claim claim : claims) {
-      OwnClaim placed = own.get(claim.id());
-      if (placed == null) {
-        continue;
-      }
-      if (lease == null || placed.leaseId != lease.leaseId()) {
-        // Its lease ended before this call, or during it. Neither is ever renewed again.
-        drop(placed);
-      } else if (placed.isWaiting()) {
-        waiting.add(placed);
-      } else if (toRead.isEmpty() || !attached.contains(claim.id())) {
-        // The first is read to confirm the renewal, the others since the list of keys may lag.
-        toRead.add(placed);
-      }
-    }
-    Inquiry inquiry = new Inquiry(waiting, toRead);
-    if (lease == null || inquiry.last == null) {
-      return inquiry.states(claims);
-    }
-    if (!lease.isConfirmedBy(inquiry.last)) {
-      throw new BackendUnavailableException("etcd changed its leader during a renewal");
-    }
-    return inquiry.states(claims).stream().map(state -> extend(state, lease.deadline())).toList();
-  }
-
-  private static ClaimState extend(ClaimState state, long deadline) {
-    return switch (state.status()) {
-      case GRANTED, WAITING -> state.until(deadline);
-      case ABSENT, UNKNOWN -> state;
-    };
-  }
-
-  /** Deletes the keys that late or lost requests left on the lease, and returns the others' ids. */
-  private Set<String> reconcile(long leaseId) {
-    Set<String> attached = new HashSet<>();
-    for (ByteString key : timeLimit().await(transport.keysOf(leaseId))) {
-      // Read from the end, since a wrapped client may put a namespace of its own in front.
-      String path = key.toStringUtf8();
-      int slash = path.lastIndexOf('/');
-      String id = path.substring(slash + 1);
-      if (own.containsKey(id)) {
-        attached.add(id);
-      } else if (slash > 0 && id.startsWith(context.clientId() + "-")) {
-        String name = path.substring(path.lastIndexOf('/', slash - 1) + 1, slash);
-        writes.deleteInBackground(layout.key(name, id));
-      }
-    }
-    return attached;
+    return reconciler.renew(claims);
   }
 
   @Override
   public List<ClaimState> check(List<Claim> claims) {
-    List<OwnClaim> waiting = new ArrayList<>();
-    for (Claim claim : claims) {
-      OwnClaim placed = own.get(claim.id());
-      if (placed != null && placed.isWaiting()) {
-        waiting.add(placed);
-      }
-    }
-    return new Inquiry(waiting, List.of()).states(claims);
+    return reconciler.check(claims);
   }
 
   @Override
   public ClaimState verify(Claim claim) {
-    OwnClaim placed = own.get(claim.id());
-    return new Inquiry(List.of(), placed == null ? List.of() : List.of(placed))
-        .states(List.of(claim))
-        .get(0);
+    return reconciler.verify(claim);
   }
 
   @Override
   public boolean remove(Claim claim) {
     OwnClaim placed = own.get(claim.id());
     if (placed != null && placed.isWaiting()) {
-      drop(placed);
+      waiters.drop(placed);
     }
     try {
       Writes.Result result = writes.delete(layout.key(claim.key(), claim.id()), timeLimit());
@@ -223,12 +159,10 @@ final class EtcdStore implements ClaimStore {
     }
   }
 
-  private void drop(OwnClaim placed) {
-    placed.status = ClaimState.Status.ABSENT;
-    waiters.remove(placed);
-  }
-
-  /** Reads and deletes a key that cannot exist: that needs a lock's permissions, and changes nothing. */
+  /**
+   * Reads and deletes a key that cannot exist: that needs a lock's permissions, and changes
+   * nothing.
+   */
   @Override
   public List<String> probe() {
     TimeLimit limit = timeLimit();
@@ -292,58 +226,5 @@ final class EtcdStore implements ClaimStore {
 
   private static RangeResponse rangeOf(TxnResponse read) {
     return read.getResponses(0).getResponseRange();
-  }
-
-  /** Brings claims up to date: waiters by a read of their queue, holders by one of their key. */
-  private final class Inquiry {
-    private final Set<String> unanswered = new HashSet<>();
-    private @Nullable TxnResponse last;
-
-    Inquiry(List<OwnClaim> waiting, List<OwnClaim> holding) {
-      List<Reads.Read> all = new ArrayList<>();
-      waiting.stream()
-          .collect(Collectors.groupingBy(placed -> placed.claim.key()))
-          .forEach((name, claims) -> all.add(readQueue(name, claims)));
-      holding.forEach(placed -> all.add(readKey(placed)));
-      reads.all(all);
-    }
-
-    private Reads.Read readQueue(String name, List<OwnClaim> claims) {
-      claims.forEach(placed -> unanswered.add(placed.claim.id()));
-      return new Reads.Read(
-          Ops.getUnder(layout.queue(name), Ops.NO_LIMIT),
-          (range, txn) -> {
-            claims.forEach(placed -> unanswered.remove(placed.claim.id()));
-            last = txn;
-            waiters.add(
-                claims, Layout.inQueueOrder(range.getKvsList()), txn.getHeader().getRevision());
-          });
-    }
-
-    private Reads.Read readKey(OwnClaim placed) {
-      unanswered.add(placed.claim.id());
-      return new Reads.Read(
-          Ops.get(placed.key),
-          (range, txn) -> {
-            unanswered.remove(placed.claim.id());
-            last = txn;
-            if (!placed.isIn(range)) {
-              drop(placed);
-            }
-          });
-    }
-
-    List<ClaimState> states(List<Claim> claims) {
-      List<ClaimState> states = new ArrayList<>(claims.size());
-      for (Claim claim : claims) {
-        OwnClaim placed = own.get(claim.id());
-        if (placed == null) {
-          states.add(ClaimState.absent());
-        } else {
-          states.add(unanswered.contains(claim.id()) ? ClaimState.unknown() : placed.state());
-        }
-      }
-      return states;
-    }
   }
 }

@@ -77,7 +77,10 @@ final class GrpcTransport implements Transport {
     // A watch follows an answered request, so both are at hand unless something has just failed.
     Connection connection = members.connectionNow();
     CompletableFuture<String> token = connection == null ? null : login.token(connection);
-    if (connection == null || token == null || !token.isDone() || token.isCompletedExceptionally()) {
+    if (connection == null
+        || token == null
+        || !token.isDone()
+        || token.isCompletedExceptionally()) {
       listener.ended();
       return () -> {};
     }
@@ -147,7 +150,10 @@ final class GrpcTransport implements Transport {
     }
 
     private void failed(
-        Connection connection, CompletableFuture<String> token, Throwable failure, boolean harmless) {
+        Connection connection,
+        CompletableFuture<String> token,
+        Throwable failure,
+        boolean harmless) {
       boolean again = false;
       if (Errors.isOutage(failure)) {
         members.failed(connection, failure);

@@ -159,7 +159,8 @@ final class JetcdTransport implements Transport {
           PutOption.builder().withLeaseId(put.getLease()).build());
     }
     if (op.hasRequestDeleteRange()) {
-      return Op.delete(ByteSequence.from(op.getRequestDeleteRange().getKey()), DeleteOption.DEFAULT);
+      return Op.delete(
+          ByteSequence.from(op.getRequestDeleteRange().getKey()), DeleteOption.DEFAULT);
     }
     RangeRequest range = op.getRequestRange();
     GetOption.Builder option = GetOption.builder().withLimit(range.getLimit());

@@ -28,7 +28,9 @@ final class Listing {
     return layout.describe(queue, reader.apply(Ops.getUnder(queue, Ops.NO_LIMIT)).getKvsList());
   }
 
-  /** Each name is read at one revision; the listing as a whole is not, so compaction is harmless. */
+  /**
+   * Each name is read at one revision; the listing as a whole is not, so compaction is harmless.
+   */
   List<ClaimInfo> list(String namePrefix, int limit) {
     ByteString from = layout.namesFrom(namePrefix);
     ByteString end = Ops.endOf(from);
@@ -41,7 +43,10 @@ final class Listing {
       if (page.getMore()) {
         ByteString lastKey = page.getKvs(page.getKvsCount() - 1).getKey();
         cutShort = layout.queueOf(lastKey);
-        from = cutShort != null ? Ops.endOf(cutShort) : lastKey.concat(ByteString.copyFrom(new byte[1]));
+        from =
+            cutShort != null
+                ? Ops.endOf(cutShort)
+                : lastKey.concat(ByteString.copyFrom(new byte[1]));
       }
       for (Map.Entry<ByteString, List<KeyValue>> queue : queues.entrySet()) {
         if (names == limit) {

@@ -12,14 +12,18 @@ final class Login {
       CompletableFuture.completedFuture(Connection.NO_TOKEN);
 
   private final @Nullable AuthenticateRequest request;
-  private final AtomicReference<@Nullable CompletableFuture<String>> token = new AtomicReference<>();
+  private final AtomicReference<@Nullable CompletableFuture<String>> token =
+      new AtomicReference<>();
 
   Login(EtcdUrl url) {
     request =
         url.user
             .map(
                 user ->
-                    AuthenticateRequest.newBuilder().setName(user).setPassword(url.password).build())
+                    AuthenticateRequest.newBuilder()
+                        .setName(user)
+                        .setPassword(url.password)
+                        .build())
             .orElse(null);
   }
 

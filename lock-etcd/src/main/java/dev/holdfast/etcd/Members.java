@@ -20,8 +20,8 @@ import org.jspecify.annotations.Nullable;
  *
  * <p>gRPC's own balancing would send a share of the requests to a member that is silent or cut off,
  * and its back-off outlasts a lease. Here, once a request fails or is overdue, the connection races
- * new ones to each member in turn, and the first that reaches the leader is kept. The old connection
- * starts first, so one that is merely slow wins and loses no request.
+ * new ones to each member in turn, and the first that reaches the leader is kept. The old
+ * connection starts first, so one that is merely slow wins and loses no request.
  *
  * <p>All state but {@link #trusted} belongs to the timer's thread.
  */
@@ -160,6 +160,7 @@ final class Members implements AutoCloseable {
     private final BitSet failedMembers = new BitSet();
     private final @Nullable Connection incumbent = current;
     private @Nullable Throwable cause;
+    private final long startedAt = System.nanoTime();
     private int opened;
 
     Race(List<CompletableFuture<Connection>> requests) {
@@ -197,9 +198,18 @@ final class Members implements AutoCloseable {
           patience.multipliedBy(round),
           () -> {
             if (race == this && opened == openedSoFar) {
-              openNext();
+              takeNextStep();
             }
           });
+    }
+
+    private void takeNextStep() {
+      // More connections would only add to the load of a server or client that is busy.
+      if (incumbent != null && incumbent.hasAnsweredSince(startedAt) && runners.remove(incumbent)) {
+        win(incumbent);
+      } else {
+        openNext();
+      }
     }
 
     private void finished(Connection runner, @Nullable Throwable failure) {
@@ -229,7 +239,9 @@ final class Members implements AutoCloseable {
       if (race == this) {
         String silence = "no answer from " + String.join(", ", url.members);
         lose(
-            cause != null ? cause : Status.UNAVAILABLE.withDescription(silence).asRuntimeException());
+            cause != null
+                ? cause
+                : Status.UNAVAILABLE.withDescription(silence).asRuntimeException());
       }
     }
 

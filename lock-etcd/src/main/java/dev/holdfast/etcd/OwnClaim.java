@@ -14,12 +14,25 @@ final class OwnClaim {
   /** The key's create revision, which is its place in the queue and its grant number. */
   volatile long revision;
 
-  volatile ClaimState.Status status = ClaimState.Status.WAITING;
+  private volatile ClaimState.Status status = ClaimState.Status.WAITING;
 
   OwnClaim(Claim claim, ByteString key, long leaseId) {
     this.claim = claim;
     this.key = key;
     this.leaseId = leaseId;
+  }
+
+  /** Marks a waiting claim as granted. One that is known to be gone stays so, and gives false. */
+  synchronized boolean grant() {
+    if (isWaiting()) {
+      status = ClaimState.Status.GRANTED;
+      return true;
+    }
+    return false;
+  }
+
+  synchronized void markGone() {
+    status = ClaimState.Status.ABSENT;
   }
 
   boolean isWaiting() {

@@ -3,7 +3,6 @@ package dev.holdfast.etcd;
 import com.google.protobuf.ByteString;
 import dev.holdfast.spi.Claim;
 import dev.holdfast.spi.ClaimEvents;
-import dev.holdfast.spi.ClaimState;
 import io.etcd.jetcd.api.KeyValue;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
@@ -113,8 +112,7 @@ final class QueueView {
     Iterator<ByteString> front = limits.keySet().iterator();
     for (int i = 0; i < granted && hasWaiters(); i++) {
       OwnClaim waiter = waiters.remove(front.next());
-      if (waiter != null) {
-        waiter.status = ClaimState.Status.GRANTED;
+      if (waiter != null && waiter.grant()) {
         news.add(events -> events.granted(waiter.claim.id(), waiter.revision));
       }
     }
@@ -133,7 +131,7 @@ final class QueueView {
   private void lose(ByteString key) {
     OwnClaim waiter = waiters.remove(key);
     if (waiter != null) {
-      waiter.status = ClaimState.Status.ABSENT;
+      waiter.markGone();
       news.add(events -> events.gone(waiter.claim.id()));
     }
   }

@@ -10,14 +10,17 @@ import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
 import org.jspecify.annotations.Nullable;
 
-/** The one etcd lease that a client's keys hang on. When it is gone, the next claim gets another. */
+/**
+ * The one etcd lease that a client's keys hang on. When it is gone, the next claim gets another.
+ */
 final class Session {
   /**
    * An answered grant or keep-alive.
    *
    * <p>Keep-alives bypass Raft, so a leader that was deposed while it stalled still answers them,
-   * and its successor's count is not extended. The deadline therefore counts only once a later
-   * request through the quorum {@linkplain #isConfirmedBy shows the same term}.
+   * and its successor's count is not extended. The deadline therefore counts only once a request
+   * through the quorum, sent after it, {@linkplain #isConfirmedBy shows the same term}: any
+   * successor then starts its count later than this one.
    */
   record Renewal(long leaseId, Duration ttl, long deadline, long term) {
     boolean isConfirmedBy(TxnResponse later) {
@@ -50,7 +53,7 @@ final class Session {
   Renewal fresh(TimeLimit limit) {
     Renewal known = latest;
     if (known != null && !hasTimeToSpare(known)) {
-      known = keepAlive(known.leaseId(), limit);
+      known = limit.await(keepAlive(known.leaseId())).orElse(null);
     }
     return known != null ? known : grant(limit);
   }
@@ -59,22 +62,25 @@ final class Session {
     return renewal.deadline() - context.nanoTime() > renewal.ttl().toNanos() / 3;
   }
 
-  /** Extends a lease, and returns null if it no longer exists. */
-  @Nullable Renewal keepAlive(long leaseId, TimeLimit limit) {
+  /** Extends a lease, without blocking. The result is empty if the lease no longer exists. */
+  CompletableFuture<Optional<Renewal>> keepAlive(long leaseId) {
     long sentAt = context.nanoTime();
-    Transport.LeaseReply reply = limit.await(transport.keepAlive(leaseId));
+    return transport.keepAlive(leaseId).thenApply(reply -> record(reply, sentAt));
+  }
+
+  private synchronized Optional<Renewal> record(Transport.LeaseReply reply, long sentAt) {
     if (reply.ttlSeconds() <= 0) {
-      forget(leaseId);
-      return null;
+      forget(reply.id());
+      return Optional.empty();
     }
     Renewal renewal = renewal(reply, sentAt);
-    synchronized (this) {
-      Renewal known = latest;
-      if (known != null && known.leaseId() == leaseId && renewal.deadline() - known.deadline() > 0) {
-        latest = renewal;
-      }
+    Renewal known = latest;
+    if (known != null
+        && known.leaseId() == reply.id()
+        && renewal.deadline() - known.deadline() > 0) {
+      latest = renewal;
     }
-    return renewal;
+    return Optional.of(renewal);
   }
 
   /** Notes that etcd no longer has this lease. */

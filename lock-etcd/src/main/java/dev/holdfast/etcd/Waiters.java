@@ -33,13 +33,16 @@ final class Waiters implements AutoCloseable {
     update(claim.claim.key(), List.of(claim), QueueView::settle);
   }
 
-  /** Decides claims on one name by a read of its whole queue, and watches for those left waiting. */
+  /**
+   * Decides claims on one name by a read of its whole queue, and watches for those left waiting.
+   */
   void add(List<OwnClaim> claims, List<KeyValue> queue, long revision) {
     update(claims.get(0).claim.key(), claims, view -> view.read(queue, revision));
   }
 
-  /** Stops waiting for a claim whose status says that it no longer does. */
-  void remove(OwnClaim claim) {
+  /** Marks a claim as gone, and stops waiting for it. */
+  void drop(OwnClaim claim) {
+    claim.markGone();
     Name name = names.get(claim.claim.key());
     if (name != null) {
       name.change(view -> view.remove(claim));

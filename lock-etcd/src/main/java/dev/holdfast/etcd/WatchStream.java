@@ -168,7 +168,9 @@ final class WatchStream extends ClientCall.Listener<WatchResponse> {
 
     private void cancelOnServer() {
       running.remove(id);
-      send(WatchRequest.newBuilder().setCancelRequest(WatchCancelRequest.newBuilder().setWatchId(id)));
+      send(
+          WatchRequest.newBuilder()
+              .setCancelRequest(WatchCancelRequest.newBuilder().setWatchId(id)));
     }
   }
 }

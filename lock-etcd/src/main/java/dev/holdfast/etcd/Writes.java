@@ -27,7 +27,7 @@ import org.jspecify.annotations.Nullable;
  */
 final class Writes {
   /** One being synced to disk, and one on its way. More would only make them smaller. */
-  private static final int MAX_IN_FLIGHT = Integer.getInteger("inflight", 2);
+  private static final int MAX_IN_FLIGHT = 2;
 
   /**
    * The outcome of one write.

@@ -1,0 +1,187 @@
+package dev.holdfast.etcd;
+
+import com.google.protobuf.ByteString;
+import dev.holdfast.BackendUnavailableException;
+import dev.holdfast.spi.Claim;
+import dev.holdfast.spi.ClaimState;
+import dev.holdfast.spi.StoreContext;
+import io.etcd.jetcd.api.TxnResponse;
+import java.util.ArrayList;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.Optional;
+import java.util.Set;
+import java.util.concurrent.CompletableFuture;
+import java.util.stream.Collectors;
+import org.jspecify.annotations.Nullable;
+
+/** Renews a client's claims, and compares them with what etcd has. */
+final class Reconciler {
+  private final StoreContext context;
+  private final Transport transport;
+  private final Map<String, OwnClaim> own;
+  private final Session session;
+  private final Waiters waiters;
+  private final Writes writes;
+  private final Reads reads;
+  private final Layout layout;
+
+  Reconciler(
+      StoreContext context,
+      Transport transport,
+      Map<String, OwnClaim> own,
+      Session session,
+      Waiters waiters,
+      Writes writes) {
+    this.context = context;
+    this.transport = transport;
+    this.own = own;
+    this.session = session;
+    this.waiters = waiters;
+    this.writes = writes;
+    reads = new Reads(context, transport);
+    layout = new Layout(context);
+  }
+
+  /** Sends its three requests side by side, so that a renewal takes one round trip. */
+  List<ClaimState> renew(List<Claim> claims) {
+    Session.Renewal known = session.latest();
+    List<OwnClaim> live = new ArrayList<>();
+    for (OwnClaim placed : find(claims)) {
+      if (known != null && placed.leaseId == known.leaseId()) {
+        live.add(placed);
+      } else {
+        waiters.drop(placed);
+      }
+    }
+    Inquiry inquiry = new Inquiry();
+    if (known == null) {
+      return inquiry.states(claims);
+    }
+    TimeLimit limit = new TimeLimit(context, transport);
+    CompletableFuture<Optional<Session.Renewal>> renewal = session.keepAlive(known.leaseId());
+    CompletableFuture<List<ByteString>> keys = transport.keysOf(known.leaseId());
+    List<OwnClaim> holding = live.stream().filter(placed -> !placed.isWaiting()).toList();
+    // One holder is read so that there is always a read to confirm the renewal.
+    inquiry.ask(waitingAmong(live), holding.subList(0, Math.min(1, holding.size())));
+
+    Session.Renewal lease = limit.await(renewal).orElse(null);
+    if (lease == null) {
+      live.forEach(waiters::drop);
+      return inquiry.states(claims);
+    }
+    // The leader's list may lag, so only a read can show that a key is gone.
+    Set<String> attached = deleteOrphans(limit.await(keys));
+    inquiry.ask(
+        List.of(),
+        holding.stream().filter(placed -> !attached.contains(placed.claim.id())).toList());
+    if (inquiry.last != null && !lease.isConfirmedBy(inquiry.last)) {
+      throw new BackendUnavailableException("etcd changed its leader during a renewal");
+    }
+    List<ClaimState> states = inquiry.states(claims);
+    if (inquiry.last != null) {
+      states.replaceAll(state -> extend(state, lease.deadline()));
+    }
+    return states;
+  }
+
+  List<ClaimState> check(List<Claim> claims) {
+    Inquiry inquiry = new Inquiry();
+    inquiry.ask(waitingAmong(find(claims)), List.of());
+    return inquiry.states(claims);
+  }
+
+  ClaimState verify(Claim claim) {
+    Inquiry inquiry = new Inquiry();
+    inquiry.ask(List.of(), find(List.of(claim)));
+    return inquiry.states(List.of(claim)).get(0);
+  }
+
+  private List<OwnClaim> find(List<Claim> claims) {
+    return claims.stream().map(claim -> own.get(claim.id())).filter(Objects::nonNull).toList();
+  }
+
+  private static List<OwnClaim> waitingAmong(List<OwnClaim> claims) {
+    return claims.stream().filter(OwnClaim::isWaiting).toList();
+  }
+
+  private static ClaimState extend(ClaimState state, long deadline) {
+    return switch (state.status()) {
+      case GRANTED, WAITING -> state.until(deadline);
+      case ABSENT, UNKNOWN -> state;
+    };
+  }
+
+  /** Deletes the keys that late or lost requests left on the lease, and returns the others' ids. */
+  private Set<String> deleteOrphans(List<ByteString> keys) {
+    Set<String> wanted = new HashSet<>();
+    for (ByteString key : keys) {
+      // Read from the end, since a wrapped client may put a namespace of its own in front.
+      String path = key.toStringUtf8();
+      int slash = path.lastIndexOf('/');
+      String id = path.substring(slash + 1);
+      if (own.containsKey(id)) {
+        wanted.add(id);
+      } else if (slash > 0 && id.startsWith(context.clientId() + "-")) {
+        String name = path.substring(path.lastIndexOf('/', slash - 1) + 1, slash);
+        writes.deleteInBackground(layout.key(name, id));
+      }
+    }
+    return wanted;
+  }
+
+  /** Brings claims up to date: waiters by a read of their queue, holders by one of their key. */
+  private final class Inquiry {
+    private final Set<String> unanswered = new HashSet<>();
+    private @Nullable TxnResponse last;
+
+    void ask(List<OwnClaim> waiting, List<OwnClaim> holding) {
+      List<Reads.Read> all = new ArrayList<>();
+      waiting.stream()
+          .collect(Collectors.groupingBy(placed -> placed.claim.key()))
+          .forEach((name, claims) -> all.add(readQueue(name, claims)));
+      holding.forEach(placed -> all.add(readKey(placed)));
+      reads.all(all);
+    }
+
+    private Reads.Read readQueue(String name, List<OwnClaim> claims) {
+      claims.forEach(placed -> unanswered.add(placed.claim.id()));
+      return new Reads.Read(
+          Ops.getUnder(layout.queue(name), Ops.NO_LIMIT),
+          (range, txn) -> {
+            claims.forEach(placed -> unanswered.remove(placed.claim.id()));
+            last = txn;
+            waiters.add(
+                claims, Layout.inQueueOrder(range.getKvsList()), txn.getHeader().getRevision());
+          });
+    }
+
+    private Reads.Read readKey(OwnClaim placed) {
+      unanswered.add(placed.claim.id());
+      return new Reads.Read(
+          Ops.get(placed.key),
+          (range, txn) -> {
+            unanswered.remove(placed.claim.id());
+            last = txn;
+            if (!placed.isIn(range)) {
+              waiters.drop(placed);
+            }
+          });
+    }
+
+    List<ClaimState> states(List<Claim> claims) {
+      List<ClaimState> states = new ArrayList<>(claims.size());
+      for (Claim claim : claims) {
+        OwnClaim placed = own.get(claim.id());
+        if (placed == null) {
+          states.add(ClaimState.absent());
+        } else {
+          states.add(unanswered.contains(claim.id()) ? ClaimState.unknown() : placed.state());
+        }
+      }
+      return states;
+    }
+  }
+}
