@@ -1,0 +1,106 @@
+package dev.holdfast.etcd;
+
+import static dev.holdfast.etcd.EtcdFixture.bytes;
+import static dev.holdfast.etcd.EtcdFixture.get;
+import static dev.holdfast.spi.ClaimState.Status.GRANTED;
+import static org.junit.jupiter.api.Assertions.assertEquals;
+import static org.junit.jupiter.api.Assertions.assertInstanceOf;
+import static org.junit.jupiter.api.Assertions.assertThrows;
+import static org.junit.jupiter.api.Assertions.assertTrue;
+
+import dev.holdfast.BackendUnavailableException;
+import dev.holdfast.ClaimInfo;
+import dev.holdfast.spi.Claim;
+import dev.holdfast.spi.ClaimState;
+import dev.holdfast.tck.Await;
+import dev.holdfast.tck.Relay;
+import dev.holdfast.tck.server.EtcdServer;
+import java.util.ArrayList;
+import java.util.Collections;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Set;
+import java.util.concurrent.Callable;
+import java.util.concurrent.ExecutionException;
+import java.util.concurrent.Future;
+import java.util.stream.IntStream;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.Timeout;
+
+@Timeout(120)
+class CombinedWritesTest {
+  @Test
+  void concurrentClaimsShareATransactionUnlessTheyShareAName() throws Exception {
+    try (EtcdFixture etcd = new EtcdFixture(new EtcdServer().start())) {
+      List<String> distinct = IntStream.range(0, 12).mapToObj(i -> "name" + i).toList();
+      Set<Long> revisions = new HashSet<>();
+      for (Future<ClaimState> answer : placeTogether(etcd.url(), "holdfast", distinct)) {
+        revisions.add(get(answer).grantNumber());
+      }
+      assertTrue(revisions.size() <= 3, revisions::toString);
+
+      revisions.clear();
+      for (var answer : placeTogether(etcd.url(), "holdfast", Collections.nCopies(12, "one"))) {
+        revisions.add(get(answer).grantNumber());
+      }
+      assertEquals(12, revisions.size());
+    }
+  }
+
+  @Test
+  void lowLimitOnOperationsFailsNoClaim() throws Exception {
+    try (EtcdServer server = new EtcdServer().arguments("--max-txn-ops=2").start()) {
+      List<String> names = IntStream.range(0, 8).mapToObj(i -> "name" + i).toList();
+      for (Future<ClaimState> answer : placeTogether(server.url(), "holdfast", names)) {
+        assertEquals(GRANTED, get(answer).status());
+      }
+    }
+  }
+
+  @Test
+  void fullDatabaseRefusesClaimsButNotTheReleasesBesideThem() throws Exception {
+    EtcdServer server = new EtcdServer().arguments("--quota-backend-bytes=1000000").start();
+    try (EtcdFixture etcd = new EtcdFixture(server);
+        Relay relay = new Relay();
+        DirectStore direct = new DirectStore(etcd.urlThrough(relay))) {
+      Claim held = direct.place("held", 1, GRANTED);
+      assertThrows(
+          ExecutionException.class,
+          () -> get(etcd.kv().put(bytes("filler"), bytes("x".repeat(1_100_000)))));
+
+      relay.holdRequests();
+      List<Callable<Object>> requests = new ArrayList<>();
+      for (String name : List.of("a", "b", "c", "d")) {
+        requests.add(() -> direct.store.place(direct.claim(name, 1), true));
+      }
+      requests.add(() -> direct.store.remove(held));
+      List<Future<Object>> answers = DirectStore.startBlocked(requests);
+      relay.heal();
+
+      for (Future<Object> answer : answers.subList(0, 4)) {
+        Throwable failure = assertThrows(ExecutionException.class, () -> get(answer)).getCause();
+        assertInstanceOf(BackendUnavailableException.class, failure);
+        assertTrue(failure.getMessage().contains("space exceeded"), failure::getMessage);
+      }
+      assertEquals(true, get(answers.get(4)));
+      assertEquals(0, etcd.leftovers("holdfast"));
+    }
+  }
+
+  /** Places shared claims while the network holds them up, and returns their finished answers. */
+  static List<Future<ClaimState>> placeTogether(String url, String namespace, List<String> names) {
+    try (Relay relay = new Relay();
+        DirectStore direct = new DirectStore(relay.route(url), namespace)) {
+      direct.store.probe();
+      relay.holdRequests();
+      List<Callable<ClaimState>> requests = new ArrayList<>();
+      for (String name : names) {
+        requests.add(() -> direct.store.place(direct.claim(name, ClaimInfo.SHARED), true));
+      }
+      List<Future<ClaimState>> answers = DirectStore.startBlocked(requests);
+      relay.heal();
+      Await.until("all are answered", () -> answers.stream().allMatch(Future::isDone));
+      return answers;
+    }
+  }
+}

@@ -1,0 +1,85 @@
+package dev.holdfast.etcd;
+
+import static dev.holdfast.etcd.EtcdFixture.bytes;
+import static dev.holdfast.etcd.EtcdFixture.get;
+import static org.junit.jupiter.api.Assertions.assertEquals;
+import static org.junit.jupiter.api.Assertions.assertFalse;
+import static org.junit.jupiter.api.Assertions.assertTrue;
+
+import com.google.common.collect.Lists;
+import dev.holdfast.ClaimInfo;
+import dev.holdfast.Lease;
+import dev.holdfast.LockClient;
+import dev.holdfast.tck.Await;
+import dev.holdfast.tck.Relay;
+import dev.holdfast.tck.server.EtcdServer;
+import io.etcd.jetcd.op.Op;
+import io.etcd.jetcd.options.PutOption;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.stream.IntStream;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.Timeout;
+import org.junit.jupiter.api.parallel.Isolated;
+
+@Isolated("it counts the JVM's threads")
+@Timeout(300)
+class ScaleTest {
+  @Test
+  void hundredThousandNamesAreListedInPages() throws Exception {
+    try (EtcdFixture etcd =
+            new EtcdFixture(new EtcdServer().arguments("--max-txn-ops=5000").start());
+        LockClient locks = etcd.connect()) {
+      plant(etcd, IntStream.range(0, 100_000).mapToObj(i -> "holdfast/n" + i + "/other").toList());
+      // A queue longer than a page, and keys that are under no name.
+      plant(etcd, IntStream.range(0, 1500).mapToObj(i -> "holdfast/n5/waiter" + i).toList());
+      plant(etcd, IntStream.range(0, 1500).mapToObj(i -> "holdfast/n7-stray" + i).toList());
+
+      long before = etcd.calls("Txn");
+      List<ClaimInfo> claims = locks.list("", Integer.MAX_VALUE);
+      assertTrue(etcd.calls("Txn") - before > 100);
+      assertEquals(101_500, claims.size());
+      assertEquals(100_000, claims.stream().map(ClaimInfo::name).distinct().count());
+      assertEquals(100_000, claims.stream().filter(ClaimInfo::held).count());
+      assertFalse(claims.get(0).expires());
+
+      before = etcd.calls("Txn");
+      assertEquals(7, locks.list("n9", 7).size());
+      assertEquals(1, etcd.calls("Txn") - before);
+    }
+  }
+
+  @Test
+  void tenThousandLocksOutliveTheirTtlOnOneConnectionAndFewThreads() throws Exception {
+    Duration ttl = Duration.ofSeconds(6);
+    int threadsBefore = Thread.getAllStackTraces().size();
+    try (EtcdFixture etcd = new EtcdFixture(new EtcdServer().start());
+        Relay relay = new Relay();
+        LockClient locks = EtcdFixture.client(etcd.urlThrough(relay)).ttl(ttl).connect()) {
+      List<Lease> leases = new ArrayList<>();
+      Duration wait = Duration.ofMinutes(2);
+      for (var lease :
+          IntStream.range(0, 10_000)
+              .mapToObj(i -> locks.lock("n" + i).acquireAsync(wait))
+              .toList()) {
+        leases.add(lease.get());
+      }
+      EtcdFixture.assertValidFor(ttl.plusSeconds(1), leases);
+
+      assertTrue(Thread.getAllStackTraces().size() - threadsBefore < 60);
+      Await.until("there is one connection", () -> relay.connections() == 1);
+      assertEquals(10_000, etcd.leftovers("holdfast"));
+    }
+  }
+
+  private static void plant(EtcdFixture etcd, List<String> keys) throws Exception {
+    for (List<String> part : Lists.partition(keys, 5000)) {
+      Op[] puts =
+          part.stream()
+              .map(key -> Op.put(bytes(key), bytes(""), PutOption.DEFAULT))
+              .toArray(Op[]::new);
+      get(etcd.kv().txn().Then(puts).commit());
+    }
+  }
+}
