@@ -20,6 +20,7 @@
     <module>examples/ticket-office</module>
     <module>examples/sql-backend</module>
     <module>lock-bench</module>
+    <module>examples/outside-builds/plain</module>
   </modules>
 
   <properties>
