@@ -102,16 +102,20 @@ public final class ClientBuilder implements LockClient.Builder {
 
   @Override
   public LockClient connect() {
-    LockClient client = open();
+    EngineClient client = open();
     for (int attempt = 1; ; attempt++) {
       try {
         client.status();
         return client;
-      } catch (RuntimeException failure) {
-        if (attempt == CONNECT_ATTEMPTS || !(failure instanceof BackendUnavailableException)) {
+      } catch (BackendUnavailableException outage) {
+        if (attempt == CONNECT_ATTEMPTS) {
           client.close();
-          throw failure;
+          throw new BackendUnavailableException(
+              "Cannot reach " + client.description() + ": " + outage.getMessage(), outage);
         }
+      } catch (RuntimeException refusal) {
+        client.close();
+        throw refusal;
       }
     }
   }

@@ -68,6 +68,11 @@ public final class EngineClient implements LockClient {
         });
   }
 
+  /** Names the store, with no secret. */
+  public String description() {
+    return description;
+  }
+
   @Override
   public DistributedLock lock(String name) {
     return lockOf(List.of(keyOf(name, 1)));
