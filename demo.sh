@@ -24,5 +24,6 @@ fi
 
 target=$root/examples/ticket-office/target
 exec "$java" -XX:TieredStopAtLevel=1 -XX:+UseSerialGC -XX:-UsePerfData \
+  -Dsun.misc.unsafe.memory.access=allow --enable-native-access=ALL-UNNAMED \
   -cp "$target/classes:$(cat "$target/classpath.txt")" \
   dev.holdfast.examples.tickets.TicketOffice "$@"

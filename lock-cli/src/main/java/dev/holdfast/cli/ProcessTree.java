@@ -1,9 +1,12 @@
 package dev.holdfast.cli;
 
+import static java.nio.charset.StandardCharsets.ISO_8859_1;
 import static java.util.concurrent.TimeUnit.MILLISECONDS;
 
 import com.sun.jna.Platform;
 import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
 import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Optional;
@@ -84,7 +87,11 @@ final class ProcessTree {
       }
     }
     members = found;
-    reaper.ifPresent(this::reapOrphans);
+    if (reaper.isPresent()) {
+      reapOrphans(reaper.get());
+    } else if (Platform.isLinux()) {
+      found.removeIf(ProcessTree::isZombie); // A container may have nobody who reaps them.
+    }
     return commandRan || !found.isEmpty();
   }
 
@@ -93,6 +100,15 @@ final class ProcessTree {
       if (member.pid() != command.pid()) { // Java collects the command's status.
         libc.waitpid((int) member.pid(), null, Libc.WNOHANG);
       }
+    }
+  }
+
+  private static boolean isZombie(ProcessHandle process) {
+    try {
+      Path status = Path.of("/proc", Long.toString(process.pid()), "status");
+      return Files.readString(status, ISO_8859_1).contains("\nState:\tZ");
+    } catch (IOException gone) {
+      return false; // The next scan will not find it.
     }
   }
 

@@ -76,7 +76,7 @@ final class Supervisor {
         }
         scannedAt = System.nanoTime();
         if (ended && ++scansSinceEnd == QUICK_SCANS + 1) {
-          Terminal.say(
+          Terminal.sayWithoutBlocking(
               "the command has ended; keeping the lock for its processes "
                   + tree.somePids()
                   + " (-o would not)");
@@ -113,7 +113,7 @@ final class Supervisor {
     for (tree.kill(); tree.anyRemains(); tree.kill()) {
       if (hasPassed(KILL_PATIENCE, startedAt)) {
         if (!reported) {
-          Terminal.say("cannot kill the processes " + tree.somePids());
+          Terminal.sayWithoutBlocking("cannot kill the processes " + tree.somePids());
           reported = true;
         }
         if (!lease.isValid()) {

@@ -23,6 +23,11 @@ final class Terminal {
     ERR.println("holdfast: " + escape(message));
   }
 
+  /** As {@link #say}, for a thread with a deadline: a full pipe or Ctrl-S blocks a write. */
+  static void sayWithoutBlocking(String message) {
+    new Thread(() -> say(message), "holdfast-message").start();
+  }
+
   /** Replaces each unprintable character with its escape as JSON writes it. */
   static String escape(String text) {
     return UNPRINTABLE

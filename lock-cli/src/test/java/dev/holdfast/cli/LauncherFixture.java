@@ -89,7 +89,10 @@ abstract class LauncherFixture {
   final List<ProcessHandle> survivors() throws IOException {
     List<String> pids = Files.readAllLines(directory.resolve("pids"));
     assertFalse(pids.isEmpty());
-    return pids.stream().flatMap(pid -> ProcessHandle.of(Long.parseLong(pid)).stream()).toList();
+    return pids.stream()
+        .flatMap(pid -> ProcessHandle.of(Long.parseLong(pid)).stream())
+        .filter(process -> process.info().command().isPresent()) // A zombie has none.
+        .toList();
   }
 
   final void assertNoClaimOn(Server server) {

@@ -13,6 +13,8 @@ import java.nio.file.Files;
 import java.time.Duration;
 import java.util.List;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.condition.EnabledOnOs;
+import org.junit.jupiter.api.condition.OS;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.EnumSource;
@@ -104,6 +106,24 @@ class StopIT extends LauncherFixture {
 
       relay.partition();
       assertNothingSurvivesUntilARivalEnters(REDIS);
+    }
+  }
+
+  @Test
+  @EnabledOnOs(OS.LINUX)
+  void aBlockedStandardErrorDoesNotHoldUpTheKill() throws Exception {
+    try (Relay relay = new Relay()) {
+      // The command ends at once. What it leaves behind fills a pipe that nobody reads.
+      String script =
+          """
+          "$HOLDFAST" run %s -- sh -c 'yes >&2 & echo $! >pids; echo running' 2> >(sleep 100)
+          """;
+      bash(relay.route(REDIS.url()) + WITH_TTL, script.formatted(name)).awaitOutput("running");
+
+      relay.partition();
+      try (Lease unused = REDIS.client().lock(name).acquire(Launched.PATIENCE)) {
+        assertEquals(List.of(), survivors());
+      }
     }
   }
 

@@ -76,6 +76,9 @@ final class Sale {
             "-XX:TieredStopAtLevel=1",
             "-XX:+UseSerialGC",
             "-XX:-UsePerfData", // A killed JVM would leave this file behind.
+            // Without these two, Java 24 and later warn of etcd's driver.
+            "-Dsun.misc.unsafe.memory.access=allow",
+            "--enable-native-access=ALL-UNNAMED",
             "-cp",
             System.getProperty("java.class.path"),
             SellerProcess.class.getName(),

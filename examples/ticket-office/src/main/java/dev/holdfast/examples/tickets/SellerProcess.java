@@ -9,6 +9,7 @@ import java.util.concurrent.ExecutorCompletionService;
 import java.util.concurrent.Executors;
 import java.util.concurrent.locks.Lock;
 import java.util.concurrent.locks.ReentrantLock;
+import java.util.logging.LogManager;
 
 /** A JVM with several {@link Seller} threads. Arguments: the locking, the lock's name, the TTL. */
 final class SellerProcess {
@@ -21,6 +22,7 @@ final class SellerProcess {
   private SellerProcess() {}
 
   public static void main(String[] args) throws InterruptedException {
+    LogManager.getLogManager().reset(); // The etcd driver logs there.
     // A seller that waits for the lock would not notice that the office was killed.
     ProcessHandle.current()
         .parent()
