@@ -24,9 +24,8 @@ final class SellerProcess {
   public static void main(String[] args) throws InterruptedException {
     LogManager.getLogManager().reset(); // The etcd driver logs there.
     // A seller that waits for the lock would not notice that the office was killed.
-    ProcessHandle.current()
-        .parent()
-        .ifPresent(office -> office.onExit().thenRun(() -> System.exit(1)));
+    ProcessHandle office = ProcessHandle.current().parent().orElseThrow();
+    var unused = office.onExit().thenRun(() -> System.exit(1));
     try {
       if (Locking.valueOf(args[0]) == Locking.JVM_ONLY) {
         Lock lock = new ReentrantLock();
