@@ -41,7 +41,6 @@ final class Connection {
     channel =
         Grpc.newChannelBuilder("dns:///" + escapeBrackets(url.members.get(member)), url.security)
             .directExecutor()
-            .disableRetry()
             .disableServiceConfigLookUp()
             .defaultServiceConfig(ANY_ADDRESS)
             .maxInboundMessageSize(Integer.MAX_VALUE)
@@ -108,6 +107,11 @@ final class Connection {
       headers.put(TOKEN, token);
     }
     return headers;
+  }
+
+  /** Takes no new calls, and lets those in flight finish. */
+  void drain() {
+    channel.shutdown();
   }
 
   /** Fails the calls in flight. */

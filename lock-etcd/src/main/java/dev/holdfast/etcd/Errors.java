@@ -45,14 +45,16 @@ final class Errors {
     return switch (status.getCode()) {
       case UNAVAILABLE, DEADLINE_EXCEEDED, CANCELLED, INTERNAL -> true;
       case UNKNOWN -> !needsLogin(failure);
-      default -> false;
+      default -> isUnfitMember(failure);
     };
   }
 
   /** Tells whether etcd turned a request down for what it asked, and so applied none of it. */
   static boolean isRejection(Throwable failure) {
-    return switch (statusOf(failure).getCode()) {
-      case PERMISSION_DENIED, INVALID_ARGUMENT, NOT_FOUND -> true;
+    Status status = statusOf(failure);
+    return switch (status.getCode()) {
+      case PERMISSION_DENIED, NOT_FOUND -> true;
+      case INVALID_ARGUMENT -> !isRefusal(status) && !needsLogin(failure);
       default -> false;
     };
   }
@@ -65,9 +67,12 @@ final class Errors {
     return statusOf(failure).getCode() == Status.Code.PERMISSION_DENIED;
   }
 
-  /** A member with no leader says so before it proposes anything. */
-  static boolean isNoLeader(Throwable failure) {
-    return says(statusOf(failure), "etcdserver: no leader");
+  /** Tells whether a host said, before it proposed anything, that it cannot serve. */
+  static boolean isUnfitMember(Throwable failure) {
+    Status status = statusOf(failure);
+    return status.getCode() == Status.Code.UNIMPLEMENTED
+        || says(status, "etcdserver: no leader")
+        || says(status, "not supported for learner");
   }
 
   static boolean isNoSpace(Throwable failure) {

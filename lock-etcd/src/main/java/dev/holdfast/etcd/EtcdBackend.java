@@ -20,7 +20,7 @@ public final class EtcdBackend implements Backend {
 
   /**
    * Returns a backend for {@link dev.holdfast.LockClient#builder()} that sends its requests through
-   * this client, and leaves it open. It does no I/O.
+   * this client, and leaves it open. It does no I/O. It needs jetcd 0.8.7 or later.
    *
    * <p>Calls still return within the request timeout, but jetcd cannot withdraw a request, and the
    * client's own settings decide how soon it reconnects. A URL recovers from faults sooner.

@@ -32,6 +32,9 @@ final class EtcdStore implements ClaimStore {
   /** With the time to leave a silent connection, a lost notification costs under 2 s. */
   private static final Duration POLL_INTERVAL = Duration.ofMillis(750);
 
+  /** Far beyond any tool's ids, and within the size of a request. */
+  private static final int LONGEST_ID = 65_536;
+
   private final StoreContext context;
   private final Transport transport;
   private final Timer timer;
@@ -99,6 +102,10 @@ final class EtcdStore implements ClaimStore {
       return ClaimState.waiting().until(deadline);
     }
     List<KeyValue> queue = Layout.inQueueOrder(read.getKvsList());
+    if (queue.get(queue.size() - 1).getCreateRevision() != placed.revision) {
+      // A proxy or an old jetcd sent the put again, so the revision is not the claim's place.
+      throw new BackendUnavailableException("etcd received a claim twice");
+    }
     if (Claim.countGranted(queue, Layout::limitOf) == queue.size()) {
       placed.grant();
       return placed.state().until(deadline);
@@ -199,9 +206,12 @@ final class EtcdStore implements ClaimStore {
     return listing.list(keyPrefix, limit);
   }
 
-  /** Goes alone, since an id of any length could make a shared transaction too large. */
+  /** Goes alone, since a long id could make a shared transaction too large. */
   @Override
   public boolean evict(String key, String claimId) {
+    if (claimId.length() > LONGEST_ID) {
+      return false;
+    }
     TxnRequest request = Ops.txn(List.of(Ops.delete(layout.key(key, claimId))));
     TxnResponse response = timeLimit().await(transport.write(request));
     return response.getResponses(0).getResponseDeleteRange().getDeleted() > 0;

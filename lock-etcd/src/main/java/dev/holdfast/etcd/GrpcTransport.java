@@ -158,7 +158,7 @@ final class GrpcTransport implements Transport {
       if (Errors.isOutage(failure)) {
         members.failed(connection, failure);
         // After a timeout nobody waits for the answer any more.
-        again = (harmless || Errors.isNoLeader(failure)) && !Errors.isTimeout(failure);
+        again = (harmless || Errors.isUnfitMember(failure)) && !Errors.isTimeout(failure);
       } else if (Errors.needsLogin(failure)) {
         again = login.forget(token);
       }

@@ -36,6 +36,7 @@ final class Members implements AutoCloseable {
   private final Duration timeout;
   private final Duration patience;
 
+  private final Set<Connection> draining = new HashSet<>();
   private volatile @Nullable Connection trusted;
   private @Nullable Connection current;
   private @Nullable Race race;
@@ -131,6 +132,20 @@ final class Members implements AutoCloseable {
     connection.close();
   }
 
+  /** A server or proxy that ends a connection in good order still answers what it has taken. */
+  private void drain(Connection connection) {
+    current = null;
+    trusted = null;
+    connection.drain();
+    draining.add(connection);
+    timer.runAfter(
+        timeout,
+        () -> {
+          draining.remove(connection);
+          connection.close();
+        });
+  }
+
   private static Throwable closedError() {
     return Status.UNAVAILABLE.withDescription("the client is closed").asRuntimeException();
   }
@@ -140,6 +155,7 @@ final class Members implements AutoCloseable {
     timer.run(
         () -> {
           closed = true;
+          draining.forEach(Connection::close);
           if (race != null) {
             race.lose(closedError());
           }
@@ -173,7 +189,7 @@ final class Members implements AutoCloseable {
         enter(incumbent);
       } else {
         if (incumbent != null) {
-          discard(incumbent);
+          drain(incumbent);
         }
         openNext();
       }

@@ -28,8 +28,10 @@ final class QueueView {
 
   private static final long NOT_WATCHING = Long.MAX_VALUE;
 
+  private record Place(long revision, int limit) {}
+
   private final Map<ByteString, OwnClaim> waiters = new LinkedHashMap<>();
-  private final Map<ByteString, Integer> limits = new LinkedHashMap<>();
+  private final Map<ByteString, Place> places = new LinkedHashMap<>();
   private final Deque<Transport.Deletion> recent = new ArrayDeque<>();
   private final List<Consumer<ClaimEvents>> news = new ArrayList<>();
 
@@ -58,16 +60,19 @@ final class QueueView {
   void read(List<KeyValue> queue, long revision) {
     if (revision > readAt) {
       readAt = revision;
-      limits.clear();
-      queue.forEach(entry -> limits.put(entry.getKey(), Layout.limitOf(entry)));
+      places.clear();
+      queue.forEach(
+          entry ->
+              places.put(
+                  entry.getKey(), new Place(entry.getCreateRevision(), Layout.limitOf(entry))));
       following = revision >= recentSince;
       recent.removeIf(deletion -> deletion.revision() <= revision);
       if (following) {
-        recent.forEach(deletion -> limits.remove(deletion.key()));
+        recent.forEach(deletion -> places.remove(deletion.key()));
       }
     }
     for (OwnClaim waiter : List.copyOf(waiters.values())) {
-      if (waiter.revision <= readAt && !limits.containsKey(waiter.key)) {
+      if (waiter.revision <= readAt && !places.containsKey(waiter.key)) {
         lose(waiter.key);
       }
     }
@@ -86,7 +91,7 @@ final class QueueView {
       if (deletion.revision() > readAt) {
         recent.add(deletion);
         if (following) {
-          limits.remove(deletion.key());
+          places.remove(deletion.key());
         }
       }
     }
@@ -108,16 +113,17 @@ final class QueueView {
 
   /** Grants what is due, and asks for a read if the view cannot tell. */
   void settle() {
-    int granted = Claim.countGranted(limits.values(), limit -> limit);
-    Iterator<ByteString> front = limits.keySet().iterator();
+    int granted = Claim.countGranted(places.values(), Place::limit);
+    Iterator<Map.Entry<ByteString, Place>> front = places.entrySet().iterator();
     for (int i = 0; i < granted && hasWaiters(); i++) {
-      OwnClaim waiter = waiters.remove(front.next());
-      if (waiter != null && waiter.grant()) {
-        news.add(events -> events.granted(waiter.claim.id(), waiter.revision));
+      Map.Entry<ByteString, Place> next = front.next();
+      OwnClaim waiter = waiters.get(next.getKey());
+      if (waiter != null) {
+        grant(waiter, next.getValue());
       }
     }
     // If all that were read are granted, any waiter that is left joined after the read.
-    if (recentSince != NOT_WATCHING && (!following || granted == limits.size())) {
+    if (recentSince != NOT_WATCHING && (!following || granted == places.size())) {
       askForRead();
     }
   }
@@ -126,6 +132,18 @@ final class QueueView {
     List<Consumer<ClaimEvents>> taken = List.copyOf(news);
     news.clear();
     return taken;
+  }
+
+  private void grant(OwnClaim waiter, Place place) {
+    if (place.revision() != waiter.revision) {
+      // Its put was sent twice, so its number would be out of order.
+      lose(waiter.key);
+      return;
+    }
+    waiters.remove(waiter.key);
+    if (waiter.grant()) {
+      news.add(events -> events.granted(waiter.claim.id(), waiter.revision));
+    }
   }
 
   private void lose(ByteString key) {

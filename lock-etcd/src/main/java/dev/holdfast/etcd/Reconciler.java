@@ -2,6 +2,7 @@ package dev.holdfast.etcd;
 
 import com.google.protobuf.ByteString;
 import dev.holdfast.BackendUnavailableException;
+import dev.holdfast.LockException;
 import dev.holdfast.spi.Claim;
 import dev.holdfast.spi.ClaimState;
 import dev.holdfast.spi.StoreContext;
@@ -16,9 +17,13 @@ import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
 
 /** Renews a client's claims, and compares them with what etcd has. */
 final class Reconciler {
+  private static final Logger LOG = LoggerFactory.getLogger(Reconciler.class);
+
   private final StoreContext context;
   private final Transport transport;
   private final Map<String, OwnClaim> own;
@@ -73,7 +78,7 @@ final class Reconciler {
       return inquiry.states(claims);
     }
     // The leader's list may lag, so only a read can show that a key is gone.
-    Set<String> attached = deleteOrphans(limit.await(keys));
+    Set<String> attached = deleteOrphans(keysOrNone(keys, limit));
     inquiry.ask(
         List.of(),
         holding.stream().filter(placed -> !attached.contains(placed.claim.id())).toList());
@@ -114,6 +119,19 @@ final class Reconciler {
     };
   }
 
+  /**
+   * The list comes in one message, which may be too large or slow. That must not cost the leases.
+   */
+  private static List<ByteString> keysOrNone(
+      CompletableFuture<List<ByteString>> keys, TimeLimit limit) {
+    try {
+      return limit.await(keys);
+    } catch (LockException failure) {
+      LOG.debug("The keys of the etcd lease were not listed, so each claim is read", failure);
+      return List.of();
+    }
+  }
+
   /** Deletes the keys that late or lost requests left on the lease, and returns the others' ids. */
   private Set<String> deleteOrphans(List<ByteString> keys) {
     Set<String> wanted = new HashSet<>();
@@ -125,11 +143,19 @@ final class Reconciler {
       if (own.containsKey(id)) {
         wanted.add(id);
       } else if (slash > 0 && id.startsWith(context.clientId() + "-")) {
-        String name = path.substring(path.lastIndexOf('/', slash - 1) + 1, slash);
-        writes.deleteInBackground(layout.key(name, id));
+        deleteOrphan(path.substring(path.lastIndexOf('/', slash - 1) + 1, slash), id);
       }
     }
     return wanted;
+  }
+
+  private void deleteOrphan(String name, String id) {
+    // With no namespace of ours between them, nothing shows where that of a wrapped client ends and
+    // the name starts. The id is unique, so the wrong guesses delete nothing.
+    int starts = context.namespace().isEmpty() ? name.length() : 1;
+    for (int start = 0; start < starts; start++) {
+      writes.deleteInBackground(layout.key(name.substring(start), id));
+    }
   }
 
   /** Brings claims up to date: waiters by a read of their queue, holders by one of their key. */
@@ -153,6 +179,10 @@ final class Reconciler {
           (range, txn) -> {
             claims.forEach(placed -> unanswered.remove(placed.claim.id()));
             last = txn;
+            // Revisions go back when a cluster is restored from a snapshot that lacks the claim.
+            claims.stream()
+                .filter(placed -> placed.revision > txn.getHeader().getRevision())
+                .forEach(waiters::drop);
             waiters.add(
                 claims, Layout.inQueueOrder(range.getKvsList()), txn.getHeader().getRevision());
           });

@@ -3,6 +3,7 @@ package dev.holdfast.etcd;
 import static java.util.Objects.requireNonNull;
 import static java.util.concurrent.TimeUnit.NANOSECONDS;
 
+import dev.holdfast.BackendUnavailableException;
 import dev.holdfast.spi.StoreContext;
 import io.etcd.jetcd.api.TxnResponse;
 import java.time.Duration;
@@ -34,6 +35,7 @@ final class Session {
   private volatile @Nullable Renewal latest;
   private volatile @Nullable Duration grantedTtl;
   private @Nullable CompletableFuture<Renewal> granting;
+  private volatile boolean revoked;
 
   Session(StoreContext context, Transport transport) {
     this.context = context;
@@ -92,6 +94,9 @@ final class Session {
   }
 
   private Renewal grant(TimeLimit limit) {
+    if (revoked) {
+      throw new BackendUnavailableException("The client is closed");
+    }
     CompletableFuture<Renewal> shared;
     boolean first;
     synchronized (this) {
@@ -135,6 +140,7 @@ final class Session {
 
   /** Deletes the lease and with it every key of this client. */
   void revoke(TimeLimit limit) {
+    revoked = true;
     Renewal known = latest;
     if (known != null) {
       forget(known.leaseId());

@@ -12,12 +12,15 @@ import static org.junit.jupiter.api.Assertions.assertTrue;
 import dev.holdfast.BackendUnavailableException;
 import dev.holdfast.Lease;
 import dev.holdfast.LockClient;
+import dev.holdfast.tck.Await;
 import dev.holdfast.tck.server.EtcdServer;
 import java.io.IOException;
 import java.time.Duration;
 import java.util.List;
 import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
 import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.Test;
@@ -87,6 +90,29 @@ class EnsembleTest {
         assertValidFor(ttl, List.of(held));
       } finally {
         member.resume();
+      }
+    }
+  }
+
+  @Test
+  void learnerInTheUrlIsPassedOver() throws Exception {
+    try (EtcdServer voter = new EtcdServer().fromBinary().start();
+        EtcdServer learner = new EtcdServer().fromBinary()) {
+      Etcdctl.run(
+          voter,
+          "member add " + learner.memberName() + " --learner --peer-urls=" + learner.peerUrl());
+      String both =
+          Stream.of(voter, learner)
+              .map(m -> m.memberName() + "=" + m.peerUrl())
+              .collect(Collectors.joining(","));
+      learner.arguments("--initial-cluster=" + both, "--initial-cluster-state=existing").start();
+      Await.until(
+          "the learner knows its role",
+          () -> EtcdFixture.metric(learner, "etcd_server_is_learner") == 1);
+
+      try (LockClient locks = client(EtcdFixture.urlOf(List.of(learner, voter))).build();
+          Lease lease = locks.lock("learner").tryAcquire().orElseThrow()) {
+        lease.verify();
       }
     }
   }

@@ -9,8 +9,10 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.junit.jupiter.api.Assertions.assertEquals;
 import static org.junit.jupiter.api.Assertions.assertFalse;
 import static org.junit.jupiter.api.Assertions.assertNotEquals;
+import static org.junit.jupiter.api.Assertions.assertThrows;
 import static org.junit.jupiter.api.Assertions.assertTrue;
 
+import dev.holdfast.BackendUnavailableException;
 import dev.holdfast.ClaimInfo;
 import dev.holdfast.Lease;
 import dev.holdfast.LockClient;
@@ -196,6 +198,20 @@ class LeaseTest {
       assertEquals("holdfast/format/" + claim.id(), stored.getKey().toString(UTF_8));
       assertTrue(stored.getValue().toString(UTF_8).matches("holdfast 3 \\d{13} test:1"));
       assertEquals(stored.getCreateRevision(), grantNumber);
+    }
+  }
+
+  @Test
+  void closedStoreTakesNoNewLease() {
+    DirectStore direct = new DirectStore(EtcdBackend.of(etcd.jetcd()), "holdfast");
+    direct.close();
+    assertThrows(BackendUnavailableException.class, () -> direct.place("closed", 1, GRANTED));
+  }
+
+  @Test
+  void idTooLargeForARequestNamesNoClaim() {
+    try (LockClient locks = etcd.connect()) {
+      assertFalse(locks.forceRelease("any", "x".repeat(3_000_000)));
     }
   }
 

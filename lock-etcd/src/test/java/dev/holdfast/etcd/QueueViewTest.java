@@ -86,11 +86,25 @@ class QueueViewTest {
     assertEquals(List.of(), view.takeNews());
   }
 
+  @Test
+  void waiterWhosePutWasAppliedTwiceIsNotGrantedUnderTheLaterRevision() {
+    waiter.revision = 12;
+    view.watchStarted(5);
+    readBehindHolder();
+    view.deleted(List.of(deletion("holder", 13)));
+    assertEquals(ABSENT, status());
+  }
+
   private void readBehindHolder() {
     view.add(waiter);
     view.read(
         Stream.of("holder", "waiter")
-            .map(id -> KeyValue.newBuilder().setKey(key(id)).build())
+            .map(
+                id ->
+                    KeyValue.newBuilder()
+                        .setKey(key(id))
+                        .setCreateRevision(id.equals("waiter") ? 10 : 7)
+                        .build())
             .toList(),
         waiter.revision);
   }

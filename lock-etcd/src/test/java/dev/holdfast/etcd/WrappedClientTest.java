@@ -14,6 +14,7 @@ import dev.holdfast.BackendUnavailableException;
 import dev.holdfast.Lease;
 import dev.holdfast.LockClient;
 import dev.holdfast.spi.Claim;
+import dev.holdfast.spi.ClaimState;
 import dev.holdfast.tck.Await;
 import dev.holdfast.tck.Relay;
 import dev.holdfast.tck.server.EtcdServer;
@@ -22,10 +23,13 @@ import io.etcd.jetcd.options.PutOption;
 import java.time.Duration;
 import java.util.List;
 import java.util.Optional;
+import java.util.stream.IntStream;
 import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.Timeout;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
 
 @Timeout(120)
 class WrappedClientTest {
@@ -57,9 +61,26 @@ class WrappedClientTest {
   }
 
   @Test
-  void grantsArePushedAndOrphansDeletedUnderTheClientsOwnNamespace() throws Exception {
-    try (Client jetcd = builder(etcd.server().port()).namespace(bytes("app")).build();
+  void leaseWithTooManyKeysForOneMessageIsStillRenewed() {
+    try (Client jetcd = builder(etcd.server().port()).maxInboundMessageSize(2000).build();
         DirectStore direct = new DirectStore(EtcdBackend.of(jetcd), "holdfast")) {
+      List<Claim> claims =
+          IntStream.range(0, 10)
+              .mapToObj(i -> direct.place("x".repeat(300) + i, 1, GRANTED))
+              .toList();
+      for (ClaimState state : direct.store.renew(claims.subList(0, 3))) {
+        assertEquals(GRANTED, state.status());
+        assertTrue(state.deadline().isPresent());
+      }
+    }
+  }
+
+  @ParameterizedTest
+  @CsvSource({"holdfast, holdfast/a/", "'', a/"})
+  void grantsArePushedAndOrphansDeletedUnderTheClientsOwnNamespace(String namespace, String queue)
+      throws Exception {
+    try (Client jetcd = builder(etcd.server().port()).namespace(bytes("app")).build();
+        DirectStore direct = new DirectStore(EtcdBackend.of(jetcd), namespace)) {
       Claim holder = direct.place("a", 1, GRANTED);
       Claim waiter = direct.place("a", 1, WAITING);
       Await.until("the name is watched", () -> etcd.watches() == 1);
@@ -68,14 +89,11 @@ class WrappedClientTest {
       Await.until("the watch has ended", () -> etcd.watchStreams() == 0);
 
       long lease =
-          get(jetcd.getKVClient().get(bytes("holdfast/a/" + waiter.id())))
-              .getKvs()
-              .get(0)
-              .getLease();
+          get(jetcd.getKVClient().get(bytes(queue + waiter.id()))).getKvs().get(0).getLease();
       PutOption onLease = PutOption.builder().withLeaseId(lease).build();
-      get(jetcd.getKVClient().put(bytes("holdfast/a/" + holder.id()), bytes(""), onLease));
+      get(jetcd.getKVClient().put(bytes(queue + holder.id()), bytes(""), onLease));
       assertEquals(GRANTED, direct.store.renew(List.of(waiter)).get(0).status());
-      Await.until("the orphan is gone", () -> etcd.leftovers("appholdfast") == 1);
+      Await.until("the orphan is gone", () -> direct.store.inspect("a").size() == 1);
 
       get(jetcd.getLeaseClient().revoke(lease));
       assertEquals(ABSENT, direct.store.renew(List.of(waiter)).get(0).status());
