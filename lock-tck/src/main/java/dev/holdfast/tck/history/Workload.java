@@ -98,9 +98,9 @@ final class Workload {
   private Attempt nextAttempt() {
     Style style = random.nextInt(3) == 0 ? Style.ACQUIRE : pick(List.of(Style.values()));
     Duration patience =
-        random.nextInt(20) == 0
+        random.nextInt(50) == 0
             ? ttl.multipliedBy(3).dividedBy(2)
-            : Duration.ofMillis(pick(List.of(0, 20, 100, 200)));
+            : Duration.ofMillis(pick(List.of(0, 10, 30, 100)));
     String name = pick(NAMES);
     if (style == Style.LOCK_ALL) {
       String other = pick(NAMES.stream().filter(each -> !each.equals(name)).toList());
