@@ -106,6 +106,7 @@ final class LockedBeans implements BeanPostProcessor, SmartInitializingSingleton
     }
     Class<?> targetClass = AopProxyUtils.ultimateTargetClass(bean);
     if (AopUtils.isJdkDynamicProxy(bean)
+        && !method.getDeclaringClass().isInterface()
         && ClassUtils.getAllInterfacesAsSet(bean).stream()
             .flatMap(type -> Arrays.stream(type.getMethods()))
             .map(exposed -> AopUtils.getMostSpecificMethod(exposed, targetClass))

@@ -20,11 +20,13 @@ import java.util.Optional;
 import java.util.OptionalLong;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.Function;
+import org.aopalliance.intercept.MethodInterceptor;
 import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.function.Executable;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
+import org.springframework.aop.framework.ProxyFactory;
 
 class LockedTest {
   private static final Executable MUST_NOT_RUN = () -> fail("The method ran without its lock");
@@ -249,6 +251,17 @@ class LockedTest {
     @Locked(name = "applied", key = "#id")
     public String apply(Long id) {
       return CurrentLease.get().name();
+    }
+  }
+
+  @Test
+  @SuppressWarnings("unchecked")
+  void coversABeanThatIsItselfAnInterfaceProxyAsRepositoriesAre() {
+    MethodInterceptor implementation = call -> CurrentLease.get().name();
+    try (TestApp repositories = new TestApp()) {
+      repositories.context.registerBean(
+          Store.class, () -> ProxyFactory.getProxy(Store.class, implementation));
+      assertEquals("item:7", repositories.start().bean(Store.class).save(7L));
     }
   }
 

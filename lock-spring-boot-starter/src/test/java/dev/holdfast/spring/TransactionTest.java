@@ -6,6 +6,7 @@ import static org.junit.jupiter.api.Assertions.assertThrows;
 import static org.junit.jupiter.api.Assertions.assertTrue;
 import static org.junit.jupiter.api.Assertions.fail;
 import static org.springframework.transaction.annotation.Propagation.NESTED;
+import static org.springframework.transaction.annotation.Propagation.NOT_SUPPORTED;
 import static org.springframework.transaction.annotation.Propagation.REQUIRES_NEW;
 
 import dev.holdfast.LockLostException;
@@ -29,6 +30,7 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
 import org.springframework.context.annotation.Bean;
+import org.springframework.context.annotation.Fallback;
 import org.springframework.jdbc.core.JdbcTemplate;
 import org.springframework.jdbc.datasource.DataSourceTransactionManager;
 import org.springframework.jdbc.datasource.embedded.EmbeddedDatabase;
@@ -77,6 +79,15 @@ class TransactionTest {
   @EnableTransactionManagement(order = 0)
   static class TransactionsOutsideLocks {}
 
+  @EnableTransactionManagement
+  static class TwoManagers {
+    @Bean
+    @Fallback
+    DataSourceTransactionManager second(DataSource database) {
+      return new DataSourceTransactionManager(database);
+    }
+  }
+
   static class Service {
     @Locked(name = "a", maxWait = "1m")
     @Transactional
@@ -94,6 +105,10 @@ class TransactionTest {
     void bothApart(Runnable body) {
       body.run();
     }
+
+    @Locked(name = "a")
+    @Transactional(propagation = NOT_SUPPORTED)
+    void withoutTransaction() {}
 
     @Locked(name = "a")
     CompletableFuture<String> stage(CompletableFuture<String> work) {
@@ -294,8 +309,21 @@ class TransactionTest {
         () -> {
           service.bothApart(this::increment);
           assertTrue(app.isFree("a"));
+          service.withoutTransaction();
+          assertTrue(app.isFree("a"));
         });
     assertEquals(1, count());
+  }
+
+  @Test
+  void withTwoManagersEvenThatMethodKeepsItsLockForTheCaller() {
+    app.close();
+    start(TwoManagers.class);
+    service.transaction(
+        () -> {
+          service.bothApart(this::increment);
+          assertFalse(app.isFree("a"));
+        });
   }
 
   @Test
