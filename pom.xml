@@ -21,6 +21,9 @@
     <module>examples/sql-backend</module>
     <module>lock-bench</module>
     <module>examples/outside-builds/plain</module>
+    <module>examples/ticket-service</module>
+    <module>examples/outside-builds/boot3</module>
+    <module>examples/outside-builds/boot4</module>
   </modules>
 
   <properties>

@@ -1,0 +1,31 @@
+package com.example.shop;
+
+import dev.holdfast.spring.CurrentLease;
+import dev.holdfast.spring.Locked;
+import dev.holdfast.spring.Locked.WhenBusy;
+import java.util.Optional;
+import org.springframework.boot.autoconfigure.EnableAutoConfiguration;
+import org.springframework.jdbc.core.JdbcTemplate;
+import org.springframework.transaction.annotation.Transactional;
+
+/** The whole application: one bean, and what Boot configures around it. */
+@EnableAutoConfiguration
+class Shop {
+  private final JdbcTemplate jdbc;
+
+  Shop(JdbcTemplate jdbc) {
+    this.jdbc = jdbc;
+  }
+
+  @Locked(name = "item", key = "'no' + #id")
+  @Transactional
+  public void sell(Object id, Runnable beforeCommit) {
+    jdbc.update("insert into sale values (?)", CurrentLease.get().token());
+    beforeCommit.run();
+  }
+
+  @Locked(name = "report", whenBusy = WhenBusy.SKIP)
+  public Optional<Integer> report() {
+    return Optional.ofNullable(jdbc.queryForObject("select count(*) from sale", Integer.class));
+  }
+}

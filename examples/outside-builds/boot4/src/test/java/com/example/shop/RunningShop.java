@@ -1,0 +1,41 @@
+package com.example.shop;
+
+import java.io.IOException;
+import java.net.URI;
+import java.net.http.HttpClient;
+import java.net.http.HttpRequest;
+import java.net.http.HttpResponse.BodyHandlers;
+import java.util.Arrays;
+import java.util.Map;
+import org.springframework.boot.SpringApplication;
+import org.springframework.boot.json.JsonParserFactory;
+import org.springframework.context.ConfigurableApplicationContext;
+
+/** A started {@link Shop}. It reads Actuator over HTTP, which is the same on Boot 3 and 4. */
+final class RunningShop implements AutoCloseable {
+  private static final HttpClient HTTP = HttpClient.newHttpClient();
+
+  private final ConfigurableApplicationContext context;
+
+  RunningShop(String... properties) {
+    // Arguments win over the environment, where HOLDFAST_URL may name a developer's real store.
+    String[] arguments = Arrays.stream(properties).map(each -> "--" + each).toArray(String[]::new);
+    context = SpringApplication.run(Shop.class, arguments);
+  }
+
+  Shop shop() {
+    return context.getBean(Shop.class);
+  }
+
+  Map<String, Object> actuator(String path) throws IOException, InterruptedException {
+    String port = context.getEnvironment().getProperty("local.server.port");
+    URI uri = URI.create("http://127.0.0.1:" + port + "/actuator/" + path);
+    String json = HTTP.send(HttpRequest.newBuilder(uri).build(), BodyHandlers.ofString()).body();
+    return JsonParserFactory.getJsonParser().parseMap(json);
+  }
+
+  @Override
+  public void close() {
+    context.close();
+  }
+}

@@ -1,0 +1,102 @@
+package com.example.shop;
+
+import static org.junit.jupiter.api.Assertions.assertEquals;
+import static org.junit.jupiter.api.Assertions.assertFalse;
+import static org.junit.jupiter.api.Assertions.assertThrows;
+import static org.junit.jupiter.api.Assertions.assertTrue;
+
+import dev.holdfast.BackendUnavailableException;
+import dev.holdfast.Lease;
+import dev.holdfast.LockClient;
+import dev.holdfast.LockLostException;
+import dev.holdfast.tck.Await;
+import dev.holdfast.tck.server.EtcdServer;
+import dev.holdfast.tck.server.RedisServer;
+import dev.holdfast.tck.server.ServerProcess;
+import dev.holdfast.tck.server.ZooKeeperServer;
+import java.io.PrintWriter;
+import java.io.StringWriter;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.concurrent.CompletableFuture;
+import java.util.stream.Stream;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.Timeout;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.MethodSource;
+
+@Timeout(180)
+class ShopTest {
+  private static final String PASSWORD = "correct-horse";
+
+  static Stream<ServerProcess> servers() {
+    return Stream.of(new RedisServer(), new ZooKeeperServer(), new EtcdServer());
+  }
+
+  @ParameterizedTest
+  @MethodSource("servers")
+  void locksGuardTransactionsAndShowInActuator(ServerProcess server) throws Exception {
+    String url = server.start().url();
+    try (RunningShop app = new RunningShop("holdfast.url=" + url);
+        LockClient rival = LockClient.connect(url)) {
+      Shop shop = app.shop();
+      shop.sell(1, () -> assertTrue(rival.lock("item:no1").tryAcquire().isEmpty()));
+
+      // Waiting uses more of a driver than an uncontended lock does: its watches or subscriptions.
+      Lease rivals = rival.lock("item:no1").tryAcquire().orElseThrow();
+      CompletableFuture<Void> waiter = CompletableFuture.runAsync(() -> shop.sell(1, () -> {}));
+      Await.until("the sale queues", () -> rival.inspect("item:no1").size() == 2);
+      rivals.close();
+      waiter.get();
+
+      Runnable takeAway =
+          () -> rival.forceRelease("item:no2", rival.inspect("item:no2").get(0).id());
+      assertThrows(LockLostException.class, () -> shop.sell(2, takeAway));
+      assertThrows(IllegalArgumentException.class, () -> shop.sell(null, () -> {}));
+      assertThrows(IllegalArgumentException.class, () -> shop.sell(new Object(), () -> {}));
+      assertEquals(Optional.of(2), shop.report());
+
+      assertEquals("UP", app.actuator("health/holdfast").get("status"));
+      Await.until("the loss is counted", () -> meter(app, "holdfast.losses?tag=lock:item") == 1);
+      assertEquals(3, meter(app, "holdfast.wait?tag=lock:item"));
+    }
+  }
+
+  @Test
+  void anOutageIsNeverASkipAndNoReportShowsThePassword() throws Exception {
+    try (RedisServer server = new RedisServer().arguments("--requirepass", PASSWORD)) {
+      String[] secrets = {
+        "holdfast.url=redis://:" + PASSWORD + "@" + server.address(),
+        "holdfast.password=" + PASSWORD,
+        "holdfast.connect-on-startup=true"
+      };
+      RuntimeException failure =
+          assertThrows(RuntimeException.class, () -> new RunningShop(secrets));
+      StringWriter trace = new StringWriter();
+      failure.printStackTrace(new PrintWriter(trace));
+      assertTrue(trace.toString().contains(BackendUnavailableException.class.getName()));
+      assertFalse(trace.toString().contains(PASSWORD));
+
+      secrets[2] = "holdfast.connect-on-startup=false";
+      try (RunningShop app = new RunningShop(secrets)) {
+        assertThrows(BackendUnavailableException.class, app.shop()::report);
+        assertEquals("DOWN", app.actuator("health/holdfast").get("status"));
+        for (String endpoint : List.of("health", "env", "configprops")) {
+          String shown = app.actuator(endpoint).toString();
+          assertTrue(shown.contains("holdfast"), endpoint);
+          assertFalse(shown.contains(PASSWORD), endpoint);
+        }
+
+        server.start();
+        Await.until("health recovers", () -> "UP".equals(app.actuator("health").get("status")));
+        assertEquals(Optional.of(0), app.shop().report());
+      }
+    }
+  }
+
+  private static long meter(RunningShop app, String query) throws Exception {
+    List<?> measurements = (List<?>) app.actuator("metrics/" + query).get("measurements");
+    return ((Number) ((Map<?, ?>) measurements.get(0)).get("value")).longValue();
+  }
+}
