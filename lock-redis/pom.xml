@@ -31,6 +31,12 @@
       <artifactId>slf4j-simple</artifactId>
       <scope>test</scope>
     </dependency>
+    <dependency>
+      <groupId>com.h2database</groupId>
+      <artifactId>h2</artifactId>
+      <version>2.5.252</version>
+      <scope>test</scope>
+    </dependency>
   </dependencies>
 
   <build>
@@ -44,6 +50,47 @@
             </manifestEntries>
           </archive>
         </configuration>
+      </plugin>
+      <plugin>
+        <artifactId>maven-surefire-plugin</artifactId>
+        <configuration>
+          <!-- These tests mostly wait for servers, and each class has its own. -->
+          <forkCount>2</forkCount>
+        </configuration>
+      </plugin>
+      <plugin>
+        <artifactId>maven-dependency-plugin</artifactId>
+        <executions>
+          <!-- Spring Boot pins older versions, so a test runs the backend on each. -->
+          <execution>
+            <id>jedis-versions</id>
+            <phase>process-test-resources</phase>
+            <goals>
+              <goal>copy</goal>
+            </goals>
+            <configuration>
+              <skip>${skipTests}</skip>
+              <outputDirectory>${project.build.directory}/jedis</outputDirectory>
+              <artifactItems>
+                <artifactItem>
+                  <groupId>redis.clients</groupId>
+                  <artifactId>jedis</artifactId>
+                  <version>6.0.0</version>
+                </artifactItem>
+                <artifactItem>
+                  <groupId>redis.clients</groupId>
+                  <artifactId>jedis</artifactId>
+                  <version>7.0.0</version>
+                </artifactItem>
+                <artifactItem>
+                  <groupId>redis.clients</groupId>
+                  <artifactId>jedis</artifactId>
+                  <version>8.0.2</version>
+                </artifactItem>
+              </artifactItems>
+            </configuration>
+          </execution>
+        </executions>
       </plugin>
     </plugins>
   </build>

@@ -22,7 +22,8 @@ final class ClusterTopology implements Topology {
   private final List<HostAndPort> seeds;
   private final Nodes nodes;
   private final Inquiry inquiry;
-  private final AtomicReferenceArray<@Nullable HostAndPort> slots = new AtomicReferenceArray<>(Keys.SLOTS);
+  private final AtomicReferenceArray<@Nullable HostAndPort> slots =
+      new AtomicReferenceArray<>(Keys.SLOTS);
   private volatile Set<HostAndPort> primaries = Set.of();
   private volatile List<HostAndPort> informants;
 
@@ -37,7 +38,8 @@ final class ClusterTopology implements Topology {
   private synchronized void learn(HostAndPort informant, List<Object> replies) {
     List<?> ranges = Replies.list(replies.get(0));
     if (ranges.isEmpty()) {
-      throw new BackendUnavailableException("The Redis cluster node " + informant + " knows no slots");
+      throw new BackendUnavailableException(
+          "The Redis cluster node " + informant + " knows no slots");
     }
     Set<HostAndPort> owners = new HashSet<>();
     Set<HostAndPort> members = new HashSet<>(seeds);
@@ -58,7 +60,8 @@ final class ClusterTopology implements Topology {
   private static HostAndPort address(HostAndPort informant, Object node) {
     List<?> parts = Replies.list(node);
     String host = parts.get(0) == null ? "" : Replies.text(parts.get(0));
-    return new HostAndPort(host.isEmpty() ? informant.getHost() : host, ((Long) parts.get(1)).intValue());
+    return new HostAndPort(
+        host.isEmpty() ? informant.getHost() : host, ((Long) parts.get(1)).intValue());
   }
 
   @Override

@@ -21,8 +21,8 @@ import redis.clients.jedis.exceptions.JedisDataException;
  * Brings pushed grants to the engine, from the client's first wait on.
  *
  * <p>Outside a cluster the client has one channel for good. In a cluster it has one for each slot
- * that it waits in, as a sharded channel lives with its slot. Whenever a channel starts to be heard,
- * its waiters are checked, since their grant may have been published before.
+ * that it waits in, as a sharded channel lives with its slot. Whenever a channel starts to be
+ * heard, its waiters are checked, since their grant may have been published before.
  */
 final class GrantFeed implements Subscription.Listener {
   private static final Logger LOG = LoggerFactory.getLogger(GrantFeed.class);
@@ -88,7 +88,8 @@ final class GrantFeed implements Subscription.Listener {
 
   /** Polls often only while pushes cannot arrive, and less often for a crowd of waiters. */
   Duration pollInterval() {
-    return Duration.ofMillis(Math.min(1000, (hearsAll ? 500 : 100) + slotOfWaiter.size() / 10));
+    int waiters = slotOfWaiter.size();
+    return Duration.ofMillis(Math.min(1000, (hearsAll || waiters == 0 ? 500 : 100) + waiters / 10));
   }
 
   private void keepSubscriptions() {
@@ -117,7 +118,8 @@ final class GrantFeed implements Subscription.Listener {
   }
 
   private void subscribe(Map<HostAndPort, Set<String>> wanted) {
-    wanted.forEach((node, channels) -> subscriptions.computeIfAbsent(node, this::open).keep(channels));
+    wanted.forEach(
+        (node, channels) -> subscriptions.computeIfAbsent(node, this::open).keep(channels));
     subscriptions.forEach(
         (node, subscription) -> {
           if (!wanted.containsKey(node)) {
@@ -191,7 +193,8 @@ final class GrantFeed implements Subscription.Listener {
     } else if (unknown || Replies.isError(error, "NOPERM")) {
       pausedUntil = System.nanoTime() + PAUSE_AFTER_REFUSAL;
       if (warned.compareAndSet(false, true)) {
-        LOG.warn("Redis at {} refuses the subscription, so waiters poll: {}", node, error.getMessage());
+        LOG.warn(
+            "Redis at {} refuses the subscription, so waiters poll: {}", node, error.getMessage());
       }
     }
   }

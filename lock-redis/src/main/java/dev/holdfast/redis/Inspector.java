@@ -144,7 +144,8 @@ final class Inspector {
 
   /** Managed servers and ACLs may hide the policy; that is no reason to stop. */
   private static Optional<String> evictionWarning(Call info) {
-    Matcher policy = EVICTION_POLICY.matcher(info.reply instanceof byte[] ? Replies.text(info.reply) : "");
+    Matcher policy =
+        EVICTION_POLICY.matcher(info.reply instanceof byte[] ? Replies.text(info.reply) : "");
     if (!policy.find() || policy.group(1).equals("noeviction")) {
       return Optional.empty();
     }

@@ -48,7 +48,8 @@ final class Keys {
 
   /** Returns the name behind a key that matched {@link #pattern}, if it is a lock or a queue. */
   Optional<String> nameOf(String key) {
-    String name = key.substring(prefix.length() + 1, Math.max(key.indexOf('}'), prefix.length() + 1));
+    String name =
+        key.substring(prefix.length() + 1, Math.max(key.indexOf('}'), prefix.length() + 1));
     boolean ours = !name.isEmpty() && (key.equals(lock(name)) || key.equals(queue(name)));
     return ours ? Optional.of(name) : Optional.empty();
   }

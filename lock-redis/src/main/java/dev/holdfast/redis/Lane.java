@@ -13,8 +13,8 @@ import redis.clients.jedis.CommandArguments;
  *
  * <p>A caller that finds the lane idle leads: it sends its commands and reads the replies itself.
  * Those who arrive meanwhile queue up, and the first of them then leads them all as one pipeline.
- * So a lone caller pays no thread hop, a crowd shares its system calls, and nobody waits for a batch
- * to fill.
+ * So a lone caller pays no thread hop, a crowd shares its system calls, and nobody waits for a
+ * batch to fill.
  */
 final class Lane {
   private final Link link;
@@ -79,7 +79,9 @@ final class Lane {
     } finally {
       passLead();
       if (whole == null) {
-        whole = Outcome.failed(new BackendUnavailableException("The sending thread failed"), true, false);
+        whole =
+            Outcome.failed(
+                new BackendUnavailableException("The sending thread failed"), true, false);
       }
       int offset = 0;
       for (Exchange exchange : batch) {

@@ -21,6 +21,7 @@ final class Link {
   private final Workers workers;
   private volatile @Nullable CompletableFuture<Watched> connection;
   private volatile boolean closed;
+  private long lastRoundTrip;
 
   private record Watched(Wire wire, Watchdog.Alarm alarm) {}
 
@@ -36,24 +37,28 @@ final class Link {
     boolean reused = known != null && known.isDone() && !known.isCompletedExceptionally();
     Watched watched;
     try {
-      watched = Workers.await(known == null || known.isCompletedExceptionally() ? dial(deadline) : known, deadline);
+      watched =
+          Workers.await(
+              known == null || known.isCompletedExceptionally() ? dial(deadline) : known, deadline);
     } catch (TimeoutException e) {
       return Outcome.failed(timedOut(), false, false);
     } catch (ExecutionException e) {
       return Outcome.failed(explain(e.getCause() == null ? e : e.getCause()), false, false);
     }
     long now = System.nanoTime();
-    // An old connection may have died silently, so half the time is kept for a new one.
-    long patience = reused ? (deadline - now) / 2 : deadline - now;
+    long patience = patience(reused, deadline - now);
     watched.alarm.set(now + patience);
     boolean usable = false;
     try {
       Outcome outcome = roundTrip(watched.wire, commands, replicas, patience);
       usable = !isDemoted(outcome);
+      lastRoundTrip = replicas > 0 ? 0 : System.nanoTime() - now;
       return outcome;
     } catch (IOException | RuntimeException e) {
       return Outcome.failed(
-          watched.alarm.rang() ? timedOut() : explain(e), true, Thread.currentThread().isInterrupted());
+          watched.alarm.rang() ? timedOut() : explain(e),
+          true,
+          Thread.currentThread().isInterrupted());
     } finally {
       watched.alarm.clear();
       if (!usable || watched.alarm.rang()) {
@@ -61,6 +66,14 @@ final class Link {
         watched.alarm.closeWire();
       }
     }
+  }
+
+  /**
+   * An old connection may have died silently, so half the time is kept for a new one, unless the
+   * last round trip shows that half would not do.
+   */
+  private long patience(boolean reused, long left) {
+    return reused ? Math.min(left, Math.max(left / 2, 2 * lastRoundTrip)) : left;
   }
 
   private static Outcome roundTrip(

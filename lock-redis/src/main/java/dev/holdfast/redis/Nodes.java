@@ -4,6 +4,7 @@ import static java.util.Objects.requireNonNull;
 
 import java.util.Collection;
 import java.util.EnumMap;
+import java.util.List;
 import java.util.Map;
 import java.util.concurrent.ConcurrentHashMap;
 import redis.clients.jedis.HostAndPort;
@@ -33,7 +34,7 @@ final class Nodes {
 
   /** Closes the connections to nodes that have left the topology. */
   void retain(Collection<HostAndPort> members) {
-    for (HostAndPort node : lanes.keySet()) {
+    for (HostAndPort node : List.copyOf(lanes.keySet())) {
       Map<Traffic, Lane> gone = members.contains(node) ? null : lanes.remove(node);
       if (gone != null) {
         gone.values().forEach(Lane::close);

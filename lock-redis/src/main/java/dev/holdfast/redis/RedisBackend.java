@@ -57,7 +57,8 @@ public final class RedisBackend implements Backend {
    */
   public RedisBackend withReplicas(int count) {
     if (count < 0 || count > MAX_REPLICAS) {
-      throw new IllegalArgumentException("replicas must be from 0 to " + MAX_REPLICAS + ", not " + count);
+      throw new IllegalArgumentException(
+          "replicas must be from 0 to " + MAX_REPLICAS + ", not " + count);
     }
     return new RedisBackend(dialer, topology, count);
   }

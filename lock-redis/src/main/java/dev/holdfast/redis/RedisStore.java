@@ -39,7 +39,7 @@ final class RedisStore implements ClaimStore {
     timeoutNanos = context.timeout().toNanos();
     workers = new Workers(context);
     Nodes nodes = new Nodes(dialer, workers);
-    topology = topologies.create(nodes, workers, renewalLimit());
+    topology = topologies.create(nodes, workers, timeoutNanos);
     keys = new Keys(context.namespace(), topology.clustered());
     router = new Router(context, topology, nodes, workers);
     renewer = new Renewer(keys, router, replicas);
@@ -57,7 +57,10 @@ final class RedisStore implements ClaimStore {
     long start = System.nanoTime();
     String limit = Integer.toString(claim.limit());
     Call call =
-        script(Script.PLACE, claim.key(), List.of(claim.id(), ttlMillis, limit, context.owner(), queue ? "1" : "0"));
+        script(
+            Script.PLACE,
+            claim.key(),
+            List.of(claim.id(), ttlMillis, limit, context.owner(), queue ? "1" : "0"));
     call.replicas = replicas;
     ClaimState state = state(router.run(call, Traffic.CALLS, start + timeoutNanos).result());
     if (state.status() == ClaimState.Status.ABSENT) {
@@ -97,7 +100,8 @@ final class RedisStore implements ClaimStore {
     List<ClaimState> states = new ArrayList<>(claims.size());
     List<Claim> undone = new ArrayList<>();
     LockException failure = null;
-    for (Renewer.Answer answer : renewer.ask(claims, extend ? ttlMillis : Renewer.KEEP_EXPIRY, traffic, limit)) {
+    for (Renewer.Answer answer :
+        renewer.ask(claims, extend ? ttlMillis : Renewer.KEEP_EXPIRY, traffic, limit)) {
       Call call = answer.call;
       String id = answer.claim.id();
       ClaimState state = state(answer.reply);
@@ -120,7 +124,8 @@ final class RedisStore implements ClaimStore {
       }
     }
     undo(undone, limit / 2);
-    if (failure != null && states.stream().allMatch(state -> state.status() == ClaimState.Status.UNKNOWN)) {
+    if (failure != null
+        && states.stream().allMatch(state -> state.status() == ClaimState.Status.UNKNOWN)) {
       throw Replies.rethrown(failure);
     }
     return states;
@@ -165,7 +170,8 @@ final class RedisStore implements ClaimStore {
   @Override
   public boolean evict(String key, String claimId) {
     Call call = script(Script.EVICT, key, List.of(claimId));
-    return REMOVED.equals(router.run(call, Traffic.CALLS, System.nanoTime() + timeoutNanos).result());
+    return REMOVED.equals(
+        router.run(call, Traffic.CALLS, System.nanoTime() + timeoutNanos).result());
   }
 
   private Call script(Script script, String name, List<String> arguments) {

@@ -49,7 +49,8 @@ final class RedisUrl {
       return sentinel();
     }
     if (url.option("sentinelUser").or(() -> url.option("sentinelPassword")).isPresent()) {
-      throw new LockConfigurationException("sentinelUser and sentinelPassword need redis-sentinel://");
+      throw new LockConfigurationException(
+          "sentinelUser and sentinelPassword need redis-sentinel://");
     }
     return url.scheme().equals(CLUSTER) ? cluster() : single();
   }
@@ -58,7 +59,8 @@ final class RedisUrl {
     List<HostAndPort> hosts = hosts(PORT);
     if (hosts.size() > 1) {
       throw new LockConfigurationException(
-          url.scheme() + ":// takes one host; for several use redis-sentinel:// or redis-cluster://");
+          url.scheme()
+              + ":// takes one host; for several use redis-sentinel:// or redis-cluster://");
     }
     Topology server = new Topology.Single(hosts.get(0));
     return new RedisBackend(dialer(url.path()), (nodes, workers, timeout) -> server, replicas);
@@ -88,7 +90,8 @@ final class RedisUrl {
   private RedisBackend cluster() {
     List<HostAndPort> seeds = hosts(PORT);
     if (!url.path().matches("0?")) {
-      throw new LockConfigurationException("A Redis cluster has database 0 only; leave the URL's path out");
+      throw new LockConfigurationException(
+          "A Redis cluster has database 0 only; leave the URL's path out");
     }
     return new RedisBackend(
         dialer(""),
@@ -118,7 +121,8 @@ final class RedisUrl {
 
   private static Map<HostAndPort, HostAndPort> addressMap(BackendUrl url) {
     Map<HostAndPort, HostAndPort> map = new HashMap<>();
-    for (String pair : url.option("addressMap").map(text -> text.split(",", -1)).orElse(new String[0])) {
+    for (String pair :
+        url.option("addressMap").map(text -> text.split(",", -1)).orElse(new String[0])) {
       Matcher parts = MAPPING.matcher(pair);
       if (!parts.matches()) {
         throw new LockConfigurationException(
@@ -151,13 +155,15 @@ final class RedisUrl {
     try (InputStream pem = Files.newInputStream(Path.of(ca))) {
       KeyStore trusted = KeyStore.getInstance(KeyStore.getDefaultType());
       trusted.load(null, null);
-      for (Certificate certificate : CertificateFactory.getInstance("X.509").generateCertificates(pem)) {
+      for (Certificate certificate :
+          CertificateFactory.getInstance("X.509").generateCertificates(pem)) {
         trusted.setCertificateEntry("ca-" + trusted.size(), certificate);
       }
       if (trusted.size() == 0) {
         throw new CertificateException("it holds no certificate");
       }
-      TrustManagerFactory trust = TrustManagerFactory.getInstance(TrustManagerFactory.getDefaultAlgorithm());
+      TrustManagerFactory trust =
+          TrustManagerFactory.getInstance(TrustManagerFactory.getDefaultAlgorithm());
       trust.init(trusted);
       SSLContext context = SSLContext.getInstance("TLS");
       context.init(null, trust.getTrustManagers(), null);

@@ -78,8 +78,9 @@ final class Renewer {
   }
 
   /**
-   * Keeps claims alive in a migrating slot. The queue comes first because claims move from it to the
-   * lock key, never back. A claim found in neither keeps its failure, as the two reads are no proof.
+   * Keeps claims alive in a migrating slot. The queue comes first because claims move from it to
+   * the lock key, never back. A claim found in neither keeps its failure, as the two reads are no
+   * proof.
    */
   private void extendKeyByKey(List<Answer> answers, String ttl, Traffic traffic, long limitNanos) {
     List<Call> inQueue =
@@ -111,7 +112,8 @@ final class Renewer {
         queueReply instanceof byte[]
             ? List.of(ttl, claim.id(), Replies.text(queueReply))
             : List.of(ttl, claim.id());
-    Call call = Call.script(Script.MIGRATING_RENEW, keys.slot(claim.key()), List.of(key), arguments);
+    Call call =
+        Call.script(Script.MIGRATING_RENEW, keys.slot(claim.key()), List.of(key), arguments);
     call.replicas = replicas;
     return call;
   }

@@ -157,7 +157,8 @@ final class Router {
     LockException failure;
     try {
       topology.discover(deadline);
-      failure = new BackendUnavailableException("No node of the Redis cluster serves this lock's slot");
+      failure =
+          new BackendUnavailableException("No node of the Redis cluster serves this lock's slot");
     } catch (LockException e) {
       failure = e;
     }
@@ -196,7 +197,8 @@ final class Router {
   }
 
   /** Returns whether the node says that it is no longer a working primary. */
-  private boolean readReplies(HostAndPort node, List<Call> calls, Outcome outcome, List<Call> open) {
+  private boolean readReplies(
+      HostAndPort node, List<Call> calls, Outcome outcome, List<Call> open) {
     boolean deposed = false;
     boolean bodyOnItsWay = false;
     int index = 0;
@@ -235,7 +237,8 @@ final class Router {
     return deposed;
   }
 
-  private void follow(Call call, HostAndPort from, JedisRedirectionException redirect, List<Call> open) {
+  private void follow(
+      Call call, HostAndPort from, JedisRedirectionException redirect, List<Call> open) {
     HostAndPort named = redirect.getTargetNode();
     HostAndPort target =
         named.getHost().isEmpty() ? new HostAndPort(from.getHost(), named.getPort()) : named;
@@ -267,6 +270,12 @@ final class Router {
     return reply instanceof JedisDataException error
         ? Replies.failure(node, error)
         : new BackendUnavailableException(
-            "Only " + reply + " of " + wanted + " replicas of Redis at " + node + " acknowledged in time");
+            "Only "
+                + reply
+                + " of "
+                + wanted
+                + " replicas of Redis at "
+                + node
+                + " acknowledged in time");
   }
 }

@@ -15,8 +15,8 @@ import redis.clients.jedis.CommandArguments;
 import redis.clients.jedis.Protocol.Command;
 
 /**
- * The Lua resources. A line {@code --#include file} stands for that file, so a script can answer the
- * uncontended case before Lua has built the functions that the queue needs.
+ * The Lua resources. A line {@code --#include file} stands for that file, so a script can answer
+ * the uncontended case before Lua has built the functions that the queue needs.
  */
 enum Script {
   PLACE("place.lua"),
@@ -36,7 +36,8 @@ enum Script {
   Script(String file) {
     body = load(file);
     try {
-      sha = HexFormat.of().formatHex(MessageDigest.getInstance("SHA-1").digest(body.getBytes(UTF_8)));
+      sha =
+          HexFormat.of().formatHex(MessageDigest.getInstance("SHA-1").digest(body.getBytes(UTF_8)));
     } catch (NoSuchAlgorithmException e) {
       throw new IllegalStateException("Every JDK has SHA-1", e);
     }

@@ -12,7 +12,8 @@ import redis.clients.jedis.Protocol.Command;
 
 /**
  * The primary that the sentinels name. They are asked at every renewal, as a deposed primary may go
- * on answering. The highest configuration epoch wins, as a sentinel may be cut off together with it.
+ * on answering. The highest configuration epoch wins, as a sentinel may be cut off together with
+ * it.
  */
 final class SentinelTopology implements Topology {
   private final List<HostAndPort> sentinels;
@@ -38,7 +39,8 @@ final class SentinelTopology implements Topology {
             new CommandArguments(Command.SENTINEL).add("MASTER").add(masterName),
             new CommandArguments(Command.SENTINEL).add("GET-MASTER-ADDR-BY-NAME").add(masterName));
     this.inquiry =
-        new Inquiry(new Nodes(sentinelDialer, workers), workers, timeoutNanos, question, this::learn);
+        new Inquiry(
+            new Nodes(sentinelDialer, workers), workers, timeoutNanos, question, this::learn);
   }
 
   private synchronized void learn(HostAndPort sentinel, List<Object> replies) {
@@ -46,12 +48,15 @@ final class SentinelTopology implements Topology {
     long epoch = Long.parseLong(fields.get(fields.lastIndexOf("config-epoch") + 1));
     List<?> address = Replies.list(replies.get(1));
     HostAndPort named =
-        new HostAndPort(Replies.text(address.get(0)), Integer.parseInt(Replies.text(address.get(1))));
+        new HostAndPort(
+            Replies.text(address.get(0)), Integer.parseInt(Replies.text(address.get(1))));
     views.put(sentinel, new View(epoch, named));
     // Sentinels may spell one primary's address differently, so a tie changes nothing.
     primary =
         views.values().stream()
-            .max(Comparator.comparingLong(View::epoch).thenComparing(view -> view.primary.equals(primary)))
+            .max(
+                Comparator.comparingLong(View::epoch)
+                    .thenComparing(view -> view.primary.equals(primary)))
             .orElseThrow()
             .primary;
   }

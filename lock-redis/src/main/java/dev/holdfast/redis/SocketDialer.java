@@ -48,6 +48,8 @@ final class SocketDialer implements Dialer {
     try {
       tcp.setTcpNoDelay(true);
       tcp.setKeepAlive(true);
+      // Otherwise the kernel would go on retransmitting a request that we have given up on.
+      tcp.setSoLinger(true, 0);
       Socket layered = tls == null ? tcp : secure(tls, tcp, node);
       Wire wire = new SocketWire(tcp, layered);
       alarm = workers.watchdog.watch(wire);
@@ -71,7 +73,8 @@ final class SocketDialer implements Dialer {
   private static Socket connect(HostAndPort node, long deadline) throws IOException {
     InetAddress[] addresses = InetAddress.getAllByName(node.getHost());
     for (int i = 0; ; i++) {
-      long share = TimeUnit.NANOSECONDS.toMillis(deadline - System.nanoTime()) / (addresses.length - i);
+      long share =
+          TimeUnit.NANOSECONDS.toMillis(deadline - System.nanoTime()) / (addresses.length - i);
       Socket socket = new Socket();
       try {
         socket.connect(
@@ -87,7 +90,8 @@ final class SocketDialer implements Dialer {
     }
   }
 
-  private static Socket secure(SSLSocketFactory tls, Socket tcp, HostAndPort node) throws IOException {
+  private static Socket secure(SSLSocketFactory tls, Socket tcp, HostAndPort node)
+      throws IOException {
     SSLSocket socket = (SSLSocket) tls.createSocket(tcp, node.getHost(), node.getPort(), true);
     SSLParameters parameters = socket.getSSLParameters();
     parameters.setEndpointIdentificationAlgorithm("HTTPS");

@@ -31,6 +31,7 @@ final class SocketWire implements Wire {
   }
 
   @Override
+  @SuppressWarnings("deprecation") // The one form that Jedis 6 to 8 share; RESP2 needs no other.
   public Object read() {
     try {
       Object reply = Protocol.read(in);

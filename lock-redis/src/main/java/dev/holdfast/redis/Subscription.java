@@ -124,7 +124,8 @@ final class Subscription implements Runnable {
       if (now - lastWrite < PROBE_INTERVAL) {
         return;
       }
-      // Unlike PING, subscribing again needs no further right and reads the same in RESP2 and RESP3.
+      // Unlike PING, subscribing again needs no further right and reads the same in RESP2 and
+      // RESP3.
       commands.add(command("SUBSCRIBE", channels.iterator().next()));
     }
     lastWrite = now;

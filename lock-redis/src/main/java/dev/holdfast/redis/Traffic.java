@@ -1,6 +1,8 @@
 package dev.holdfast.redis;
 
-/** The kinds of request that must not wait for each other. Each has its own connection to a node. */
+/**
+ * The kinds of request that must not wait for each other. Each has its own connection to a node.
+ */
 enum Traffic {
   /** What a caller is waiting for: acquiring, verifying, releasing. */
   CALLS,

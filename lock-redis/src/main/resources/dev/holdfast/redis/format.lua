@@ -1,5 +1,5 @@
 -- The stored format; docs/redis.md describes it.
-local SHARED, WAITERS, HOLDERS = 'shared', 'waiters', 'holders'
+local SHARED, WAITERS, HOLDERS = 'holdfast:shared', 'waiters', 'holders'
 local HOLDER_FORMAT = '^(%x+%-%d+) (%d+) (%d+) (%S*)$' -- id, grant number, since, owner
 local ENTRY_FORMAT = '^(%d+) (%d+) (%d+) (%d+) (%S*)$' -- expiry, limit, grant number, since, owner
 local WAITING, ABSENT = 0, -1 -- the answer for a granted claim is its number, as text

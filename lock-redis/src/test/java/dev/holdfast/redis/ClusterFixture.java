@@ -37,7 +37,8 @@ final class ClusterFixture extends RedisFixture {
       int index = i;
       on(nodes.get(i), redis -> redis.clusterSetConfigEpoch(index + 1));
       if (i < SHARDS) {
-        int[] slots = IntStream.range(i * Keys.SLOTS / SHARDS, (i + 1) * Keys.SLOTS / SHARDS).toArray();
+        int[] slots =
+            IntStream.range(i * Keys.SLOTS / SHARDS, (i + 1) * Keys.SLOTS / SHARDS).toArray();
         on(nodes.get(i), redis -> redis.clusterAddSlots(slots));
       }
     }
@@ -49,7 +50,9 @@ final class ClusterFixture extends RedisFixture {
     for (int i = SHARDS; i < nodes.size(); i++) {
       RedisServer replica = nodes.get(i);
       String primary = id(nodes.get(i - SHARDS));
-      Await.until(replica + " replicates", () -> on(replica, redis -> redis.clusterReplicate(primary)).equals("OK"));
+      Await.until(
+          replica + " replicates",
+          () -> on(replica, redis -> redis.clusterReplicate(primary)).equals("OK"));
     }
     awaitHealthy();
     if (nodes.size() > SHARDS) {
@@ -63,7 +66,10 @@ final class ClusterFixture extends RedisFixture {
           node + " sees the whole cluster",
           () ->
               on(node, Jedis::clusterInfo).contains("cluster_state:ok")
-                  && on(node, Jedis::clusterNodes).lines().filter(line -> line.contains("slave")).count()
+                  && on(node, Jedis::clusterNodes)
+                          .lines()
+                          .filter(line -> line.contains("slave"))
+                          .count()
                       == nodes.size() - SHARDS);
     }
   }
@@ -89,11 +95,18 @@ final class ClusterFixture extends RedisFixture {
     return myself.subList(8, myself.size()).stream()
         .filter(range -> !range.startsWith("["))
         .map(range -> range.split("-", -1))
-        .anyMatch(ends -> Integer.parseInt(ends[0]) <= slot && slot <= Integer.parseInt(ends[ends.length - 1]));
+        .anyMatch(
+            ends ->
+                Integer.parseInt(ends[0]) <= slot
+                    && slot <= Integer.parseInt(ends[ends.length - 1]));
   }
 
   private static String lineOf(RedisServer node, String mark) {
-    return on(node, Jedis::clusterNodes).lines().filter(line -> line.contains(mark)).findFirst().orElseThrow();
+    return on(node, Jedis::clusterNodes)
+        .lines()
+        .filter(line -> line.contains(mark))
+        .findFirst()
+        .orElseThrow();
   }
 
   RedisServer replicaOf(RedisServer primary) {
@@ -142,7 +155,8 @@ final class ClusterFixture extends RedisFixture {
   /** Starts to move a name's slot to another primary. */
   Migration migrate(String name) {
     RedisServer source = primaryOf(name);
-    RedisServer target = primaries().stream().filter(node -> !node.equals(source)).findFirst().orElseThrow();
+    RedisServer target =
+        primaries().stream().filter(node -> !node.equals(source)).findFirst().orElseThrow();
     on(target, redis -> redis.clusterSetSlotImporting(slot(name), id(source)));
     on(source, redis -> redis.clusterSetSlotMigrating(slot(name), id(target)));
     return new Migration(slot(name), source, target);
@@ -161,7 +175,9 @@ final class ClusterFixture extends RedisFixture {
     }
 
     void move(String key) {
-      on(source, redis -> redis.migrate("127.0.0.1", target.port(), 0, 20_000, new MigrateParams(), key));
+      on(
+          source,
+          redis -> redis.migrate("127.0.0.1", target.port(), 0, 20_000, new MigrateParams(), key));
     }
 
     void finish() {

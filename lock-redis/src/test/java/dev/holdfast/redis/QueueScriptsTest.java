@@ -38,7 +38,8 @@ class QueueScriptsTest {
   private final String lock = namespace + ":{a}";
   private final TestContext client = new TestContext(namespace);
   private final ClaimStore store = client.open(REDIS.url());
-  private final TestContext mortal = new TestContext(namespace, Duration.ofMillis(500), Duration.ofSeconds(20));
+  private final TestContext mortal =
+      new TestContext(namespace, Duration.ofMillis(500), Duration.ofSeconds(20));
   private final ClaimStore mortalStore = mortal.open(REDIS.url());
 
   @AfterEach
@@ -67,7 +68,8 @@ class QueueScriptsTest {
         boolean waits = random.nextInt(4) > 0;
         queue.add(claim);
         boolean granted = Claim.countGranted(queue, Claim::limit) == queue.size();
-        assertEquals(granted ? GRANTED : waits ? WAITING : ABSENT, store.place(claim, waits).status());
+        assertEquals(
+            granted ? GRANTED : waits ? WAITING : ABSENT, store.place(claim, waits).status());
         if (!granted && !waits) {
           queue.remove(claim);
         }
@@ -84,7 +86,8 @@ class QueueScriptsTest {
       }
       int granted = Claim.countGranted(queue, Claim::limit);
       List<ClaimInfo> stored = store.inspect("a");
-      assertEquals(queue.stream().map(Claim::id).toList(), stored.stream().map(ClaimInfo::id).toList());
+      assertEquals(
+          queue.stream().map(Claim::id).toList(), stored.stream().map(ClaimInfo::id).toList());
       assertEquals(granted, stored.stream().filter(ClaimInfo::held).count());
       List<ClaimState> states = random.nextBoolean() ? store.renew(queue) : store.check(queue);
       for (int i = 0; i < queue.size(); i++) {
@@ -117,7 +120,8 @@ class QueueScriptsTest {
     for (int limit : new int[] {1, 2}) {
       Claim holder = client.claim("a" + limit, limit);
       Claim waiter = client.claim("a" + limit, 1);
-      assertEquals(store.place(holder, true).grantNumber(), store.place(holder, true).grantNumber());
+      assertEquals(
+          store.place(holder, true).grantNumber(), store.place(holder, true).grantNumber());
       assertEquals(WAITING, store.place(waiter, true).status());
       assertEquals(WAITING, store.place(waiter, true).status());
       assertEquals(2, store.inspect("a" + limit).size());
@@ -202,7 +206,8 @@ class QueueScriptsTest {
   void aCrowdOfReadersIsLetInOverSeveralScripts() {
     Claim writer = client.claim("a", 1);
     store.place(writer, true);
-    List<Claim> readers = IntStream.range(0, 1200).mapToObj(i -> client.claim("a", SHARED)).toList();
+    List<Claim> readers =
+        IntStream.range(0, 1200).mapToObj(i -> client.claim("a", SHARED)).toList();
     readers.forEach(reader -> store.place(reader, true));
     store.remove(writer);
     assertEquals(500, store.inspect("a").stream().filter(ClaimInfo::held).count());
@@ -213,12 +218,15 @@ class QueueScriptsTest {
   void listingAHundredThousandNamesIsPaged() {
     try (SingleFixture own = new SingleFixture();
         ClaimStore lister = client.open(own.url())) {
-      String plant = "for i = 1, 100000 do redis.call('SET', ARGV[1] .. ':{n' .. i .. '}', 'ab-1 1 1 h', 'EX', 600) end";
+      String plant =
+          "for i = 1, 100000 do redis.call('SET', ARGV[1] .. ':{n' .. i .. '}', 'ab-1 1 1 h', 'EX', 600) end";
       on(own.server, redis -> redis.eval(plant, 0, namespace));
       assertEquals(10, lister.list("n", 10).size());
       assertEquals(1, number(info(own.server, "commandstats"), "cmdstat_scan:calls="));
       assertEquals(11, lister.list("n9999", 100).size());
-      assertEquals(100_000, lister.list("", Integer.MAX_VALUE).stream().map(ClaimInfo::name).distinct().count());
+      assertEquals(
+          100_000,
+          lister.list("", Integer.MAX_VALUE).stream().map(ClaimInfo::name).distinct().count());
       assertTrue(number(info(own.server, "commandstats"), "cmdstat_scan:calls=") > 150);
     }
   }

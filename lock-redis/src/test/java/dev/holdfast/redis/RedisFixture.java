@@ -7,14 +7,25 @@ import dev.holdfast.tck.Relay;
 import dev.holdfast.tck.server.RedisServer;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.concurrent.ConcurrentHashMap;
 import java.util.function.Function;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import java.util.stream.Collectors;
+import redis.clients.jedis.DefaultJedisClientConfig;
+import redis.clients.jedis.HostAndPort;
 import redis.clients.jedis.Jedis;
+import redis.clients.jedis.JedisClientConfig;
+import redis.clients.jedis.exceptions.JedisConnectionException;
 
 /** What the three topologies share. */
 abstract class RedisFixture implements BackendFixture {
+  private static final Map<RedisServer, Jedis> ADMINS = new ConcurrentHashMap<>();
+  private static final JedisClientConfig ADMIN =
+      DefaultJedisClientConfig.builder().timeoutMillis(20_000).build();
+
   /** The servers that hold data. */
   final List<RedisServer> nodes = new ArrayList<>();
 
@@ -66,6 +77,11 @@ abstract class RedisFixture implements BackendFixture {
     return true;
   }
 
+  @Override
+  public Optional<String> urlWithWrongCredentials() {
+    return Optional.of(url().replace("://", "://nobody:wrong@"));
+  }
+
   /** Routes the addresses that servers announce through the relay too. */
   String mappedThrough(Relay relay) {
     return relay.route(url())
@@ -80,9 +96,20 @@ abstract class RedisFixture implements BackendFixture {
     nodes.forEach(RedisServer::close);
   }
 
+  /** Runs commands on a connection that is kept, since the kit polls from many threads. */
   static <T> T on(RedisServer server, Function<Jedis, T> commands) {
-    try (Jedis redis = new Jedis("127.0.0.1", server.port(), 20_000)) {
-      return commands.apply(redis);
+    Jedis redis =
+        ADMINS.computeIfAbsent(
+            server, key -> new Jedis(new HostAndPort("127.0.0.1", key.port()), ADMIN));
+    synchronized (redis) {
+      try {
+        return commands.apply(redis);
+      } catch (JedisConnectionException restarted) {
+        ADMINS.remove(server, redis);
+        try (Jedis fresh = new Jedis(new HostAndPort("127.0.0.1", server.port()), ADMIN)) {
+          return commands.apply(fresh);
+        }
+      }
     }
   }
 
@@ -96,7 +123,9 @@ abstract class RedisFixture implements BackendFixture {
 
   /** Returns a server that syncs a new replica at once, rather than after five seconds. */
   static RedisServer replicatingServer() {
-    return new RedisServer().fromBinary().arguments("--repl-diskless-sync-delay", "0", "--repl-ping-replica-period", "1");
+    return new RedisServer()
+        .fromBinary()
+        .arguments("--repl-diskless-sync-delay", "0", "--repl-ping-replica-period", "1");
   }
 
   /** Waits until a replica has all that was written to the primary so far. */

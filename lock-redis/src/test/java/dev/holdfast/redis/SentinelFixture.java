@@ -69,7 +69,8 @@ final class SentinelFixture extends RedisFixture {
   }
 
   private RedisServer namedBy(RedisServer sentinel) {
-    int port = Integer.parseInt(on(sentinel, redis -> redis.sentinelGetMasterAddrByName(MASTER)).get(1));
+    int port =
+        Integer.parseInt(on(sentinel, redis -> redis.sentinelGetMasterAddrByName(MASTER)).get(1));
     return nodes.stream().filter(node -> node.port() == port).findFirst().orElseThrow();
   }
 
@@ -92,7 +93,9 @@ final class SentinelFixture extends RedisFixture {
     follow(old, heir);
   }
 
-  /** Promotes the replica. The old primary keeps its sockets and, for now, goes on taking writes. */
+  /**
+   * Promotes the replica. The old primary keeps its sockets and, for now, goes on taking writes.
+   */
   void promoteReplica() {
     awaitReadyToFailOver();
     RedisServer heir = replica();

@@ -1,0 +1,66 @@
+package dev.holdfast.redis;
+
+import static dev.holdfast.redis.RedisFixture.channels;
+import static dev.holdfast.redis.RedisFixture.info;
+import static dev.holdfast.redis.RedisFixture.number;
+import static dev.holdfast.redis.RedisFixture.on;
+import static org.junit.jupiter.api.Assertions.assertEquals;
+import static org.junit.jupiter.api.Assertions.assertTrue;
+
+import dev.holdfast.Lease;
+import dev.holdfast.LockClient;
+import dev.holdfast.spi.ClaimStore;
+import dev.holdfast.tck.Await;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.concurrent.TimeUnit;
+import org.junit.jupiter.api.Test;
+import redis.clients.jedis.Jedis;
+
+class ScaleTest {
+  @Test
+  void tenThousandLocksOutliveTheirTtlOnAFewConnections() throws Exception {
+    try (SingleFixture redis = new SingleFixture();
+        LockClient locks = redis.connect("ttl=6s")) {
+      List<Lease> leases = new ArrayList<>();
+      for (int i = 0; i < 10_000; i++) {
+        leases.add(locks.lock("n" + i).acquire());
+      }
+      long start = System.nanoTime();
+      Await.until(
+          "a TTL has passed", () -> System.nanoTime() - start > TimeUnit.SECONDS.toNanos(7));
+      assertTrue(leases.stream().allMatch(Lease::isValid));
+      assertEquals(10_000, redis.leftovers("holdfast"));
+      assertTrue(
+          number(info(redis.server, "clients"), "connected_clients:") <= 2 + 2,
+          "ours and the test's");
+      leases.forEach(Lease::close);
+      assertEquals(1, on(redis.server, Jedis::dbSize));
+    }
+  }
+
+  @Test
+  void waitersOnTwoThousandNamesShareOneChannelAndTheStoreEndsItsThreads() {
+    TestContext client = new TestContext("holdfast");
+    try (SingleFixture redis = new SingleFixture()) {
+      try (ClaimStore store = client.open(redis.url())) {
+        for (int i = 0; i < 4000; i++) {
+          store.place(client.claim("n" + i / 2, 1), true);
+        }
+        Await.until("the subscription is confirmed", () -> !client.hints.isEmpty());
+        assertEquals(List.of("holdfast:#grants:" + client.clientId()), channels(redis.server, "*"));
+        assertTrue(threadsOf(client) <= 4, "watchdog, dialler, subscriber and its keeper");
+      }
+      Await.until("the threads have ended", () -> threadsOf(client) == 0);
+      Await.until(
+          "only the test is connected",
+          () -> number(info(redis.server, "clients"), "connected_clients:") == 1);
+    }
+  }
+
+  private static long threadsOf(TestContext client) {
+    return Thread.getAllStackTraces().keySet().stream()
+        .filter(thread -> thread.getName().startsWith(client.clientId()))
+        .count();
+  }
+}

@@ -1,0 +1,163 @@
+package dev.holdfast.redis;
+
+import static dev.holdfast.redis.RedisFixture.info;
+import static dev.holdfast.redis.RedisFixture.number;
+import static dev.holdfast.redis.RedisFixture.on;
+import static dev.holdfast.tck.Await.PATIENCE;
+import static org.junit.jupiter.api.Assertions.assertEquals;
+import static org.junit.jupiter.api.Assertions.assertFalse;
+import static org.junit.jupiter.api.Assertions.assertThrows;
+import static org.junit.jupiter.api.Assertions.assertTrue;
+
+import dev.holdfast.Lease;
+import dev.holdfast.LockClient;
+import dev.holdfast.LockConfigurationException;
+import dev.holdfast.spi.ClaimStore;
+import dev.holdfast.tck.server.Ports;
+import dev.holdfast.tck.server.PrivateCa;
+import dev.holdfast.tck.server.RedisServer;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.List;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
+
+class SecuredRedisTest {
+  /** Creates the user exactly as the manual says, then applies further rules. */
+  static void createDocumentedUser(RedisServer server, String... extraRules) throws IOException {
+    String manual = Files.readString(Path.of("../docs/redis.md"));
+    int start = manual.indexOf("ACL SETUSER holdfast ") + "ACL SETUSER holdfast ".length();
+    String[] rules = manual.substring(start, manual.indexOf("```", start)).strip().split("\\s+");
+    on(server, redis -> redis.aclSetUser("holdfast", rules));
+    on(server, redis -> redis.aclSetUser("holdfast", extraRules));
+  }
+
+  private static String asUser(RedisServer server) {
+    return "redis://holdfast:secret@" + server.address();
+  }
+
+  @Test
+  void theDocumentedAclIsEnoughForEverything() throws Exception {
+    try (RedisServer server = new RedisServer().start()) {
+      createDocumentedUser(server);
+      Contention.exercise(asUser(server));
+      on(server, redis -> redis.set("holdfast:#last", Long.toString(1L << 54)));
+      TestContext client = new TestContext("holdfast");
+      try (ClaimStore store = client.open(asUser(server))) {
+        Contention.expectPush(client, store, "b");
+      }
+      assertEquals(List.of(), on(server, redis -> redis.aclLog()), "nothing was refused");
+    }
+  }
+
+  @Test
+  void aUserWithNoChannelRightsWorksByPolling() throws Exception {
+    try (RedisServer server = new RedisServer().start()) {
+      createDocumentedUser(server, "resetchannels");
+      Contention.exercise(asUser(server));
+    }
+  }
+
+  @ParameterizedTest
+  @ValueSource(strings = {"resetkeys", "-evalsha", "-set", "-exists", "-time"})
+  void aMissingRightIsAConfigurationError(String rule) throws Exception {
+    try (RedisServer server = new RedisServer().start()) {
+      createDocumentedUser(server, rule);
+      try (LockClient locks = LockClient.builder().url(asUser(server)).build()) {
+        assertThrows(LockConfigurationException.class, () -> locks.lock("a").acquire(PATIENCE));
+      }
+    }
+  }
+
+  @Test
+  void aPasswordWorksAndAWrongOneIsRefusedWithoutBeingShown() throws Exception {
+    try (RedisServer server = new RedisServer().arguments("--requirepass", "p@ss word").start()) {
+      Contention.exercise("redis://:p%40ss%20word@" + server.address());
+      assertTrue(refusal(server.url()).contains("needs a password"));
+      String refusal = refusal("redis://:hunter2@" + server.address());
+      assertTrue(refusal.contains("refused the user or password"), refusal);
+      assertFalse(refusal.contains("hunter2"));
+    }
+  }
+
+  @Test
+  void databasesAreApart() throws Exception {
+    try (RedisServer server = new RedisServer().start();
+        LockClient zero = LockClient.connect(server.url())) {
+      try (Lease other = zero.lock("a").acquire()) {
+        Contention.exercise(server.url() + "/3");
+        other.verify();
+      }
+      assertTrue(info(server, "keyspace").contains("db3:keys=1"));
+      assertTrue(refusal(server.url() + "/99").contains("DB index"));
+    }
+  }
+
+  @Test
+  void tlsTrustsOnlyTheGivenAuthority() throws Exception {
+    int port = Ports.free();
+    try (PrivateCa ca = PrivateCa.create();
+        PrivateCa stranger = PrivateCa.create();
+        RedisServer server = tlsServer(ca, port)) {
+      Contention.exercise("rediss://localhost:" + port + "?ca=" + ca.caCertificate());
+      LockClient.connect("redis://127.0.0.1:" + port + "?tls=true&ca=" + ca.caCertificate())
+          .close();
+      assertTrue(number(info(server, "commandstats"), "cmdstat_evalsha:calls=") > 0);
+      assertTrue(refusal("rediss://localhost:" + port).contains("not trusted"));
+      assertTrue(
+          refusal("rediss://localhost:" + port + "?ca=" + stranger.caCertificate())
+              .contains("not trusted"));
+    }
+  }
+
+  @Test
+  void tlsVerifiesTheHostName() {
+    int port = Ports.free();
+    try (PrivateCa ca = PrivateCa.createFor("DNS:other.invalid");
+        RedisServer server = tlsServer(ca, port)) {
+      assertTrue(
+          refusal("rediss://localhost:" + port + "?ca=" + ca.caCertificate())
+              .contains("localhost"));
+      assertFalse(info(server, "commandstats").contains("evalsha"));
+    }
+  }
+
+  @Test
+  void sentinelsAndDataNodesHaveTheirOwnPasswords() throws Exception {
+    try (RedisServer server = new RedisServer().fromBinary().start();
+        RedisServer sentinel =
+            new RedisServer()
+                .config(
+                    "requirepass watch", "sentinel monitor locks 127.0.0.1 " + server.port() + " 1")
+                .arguments("--sentinel")
+                .start()) {
+      createDocumentedUser(server, "+select");
+      String url = "redis-sentinel://holdfast:secret@" + sentinel.address();
+      Contention.exercise(url + "/locks/2?sentinelPassword=watch");
+      assertTrue(info(server, "keyspace").contains("db2:"));
+      assertTrue(refusal(url + "/locks").contains("needs a password"));
+      assertTrue(refusal(url + "/typo?sentinelPassword=watch").contains("No such master"));
+    }
+  }
+
+  private static RedisServer tlsServer(PrivateCa ca, int port) {
+    return new RedisServer()
+        .fromBinary()
+        .arguments("--tls-port", Integer.toString(port), "--tls-auth-clients", "no")
+        .arguments("--tls-cert-file", ca.serverCertificate().toString())
+        .arguments("--tls-key-file", ca.serverKey().toString())
+        .start();
+  }
+
+  /** Returns the messages of the error and of its causes. */
+  static String refusal(String url) {
+    Throwable error = assertThrows(LockConfigurationException.class, () -> LockClient.connect(url));
+    return Stream.iterate(error, cause -> cause != null, Throwable::getCause)
+        .map(Throwable::toString)
+        .collect(Collectors.joining("\n"));
+  }
+}
