@@ -1,12 +1,9 @@
 package dev.holdfast.cli;
 
-import static java.nio.charset.StandardCharsets.ISO_8859_1;
 import static java.util.concurrent.TimeUnit.MILLISECONDS;
 
 import com.sun.jna.Platform;
 import java.io.IOException;
-import java.nio.file.Files;
-import java.nio.file.Path;
 import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Optional;
@@ -76,21 +73,23 @@ final class ProcessTree {
    */
   boolean anyRemains() {
     boolean commandRan = command.isAlive();
-    Set<ProcessHandle> found = new LinkedHashSet<>(ProcessHandle.current().descendants().toList());
+    ProcessTable table = new ProcessTable();
+    Set<ProcessHandle> found = new LinkedHashSet<>(table.descendantsOf(ProcessHandle.current()));
     for (ProcessHandle stranger : inherited) {
-      found.remove(stranger);
-      stranger.descendants().forEach(found::remove);
+      if (found.remove(stranger)) {
+        table.descendantsOf(stranger).forEach(found::remove);
+      }
     }
     for (ProcessHandle known : members) {
       if (known.isAlive() && found.add(known)) {
-        known.descendants().forEach(found::add);
+        found.addAll(table.descendantsOf(known));
       }
     }
     members = found;
     if (reaper.isPresent()) {
       reapOrphans(reaper.get());
-    } else if (Platform.isLinux()) {
-      found.removeIf(ProcessTree::isZombie); // A container may have nobody who reaps them.
+    } else {
+      found.removeIf(table::isZombie); // A container may have nobody who reaps them.
     }
     return commandRan || !found.isEmpty();
   }
@@ -100,15 +99,6 @@ final class ProcessTree {
       if (member.pid() != command.pid()) { // Java collects the command's status.
         libc.waitpid((int) member.pid(), null, Libc.WNOHANG);
       }
-    }
-  }
-
-  private static boolean isZombie(ProcessHandle process) {
-    try {
-      Path status = Path.of("/proc", Long.toString(process.pid()), "status");
-      return Files.readString(status, ISO_8859_1).contains("\nState:\tZ");
-    } catch (IOException gone) {
-      return false; // The next scan will not find it.
     }
   }
 

@@ -98,7 +98,7 @@ final class Supervisor {
     long termSentAt = System.nanoTime();
     tree.terminate();
     while (!hasPassed(allowed, termSentAt) && !(racesTheLease && leaseIsDownTo(killAt))) {
-      if (!tree.anyRemains()) {
+      if (tree.commandEnded() && !tree.anyRemains()) {
         return;
       }
       tree.pause(POLL_MILLIS);
