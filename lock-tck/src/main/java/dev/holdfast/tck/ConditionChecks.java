@@ -90,6 +90,27 @@ final class ConditionChecks {
     view.lease().verify();
   }
 
+  @Proves(value = Rule.C1, pace = WAITS)
+  static void signalEndsATimedWait(Stage stage) throws Exception {
+    LeaseLock view = stage.lock().asLock();
+    Condition condition = view.newCondition();
+    view.lock();
+    // The wait is too short for a spurious wake-up, and the signaller keeps the lock past its end.
+    // So only a signal can make it return true, though on a busy machine one may come too late.
+    Await.until(
+        "a wait reports its signal",
+        () -> {
+          stage.spawnAction(
+              () -> {
+                view.lock();
+                condition.signal();
+                Thread.sleep(MOMENT.toMillis());
+                view.unlock();
+              });
+          return condition.await(MOMENT.toNanos(), TimeUnit.NANOSECONDS);
+        });
+  }
+
   @Proves(Rule.C1)
   static void onlyTheOwnerAwaitsOrSignals(Stage stage) {
     Condition condition = stage.lock().asLock().newCondition();
