@@ -152,7 +152,7 @@ final class ExpiryChecks {
     relay.holdReplies();
     CompletableFuture<Lease> late = lock.acquireAsync(PATIENCE.multipliedBy(2));
     Step.awaitFault(relay, late);
-    relay.holdRequests();
+    relay.holdBoth();
     assertWaitsForItsSuccessor(relay, late, hold(rival));
   }
 
@@ -167,7 +167,7 @@ final class ExpiryChecks {
     relay.holdReplies();
     first.close();
     Step.awaitFault(relay, late);
-    relay.holdRequests();
+    relay.holdBoth();
     assertWaitsForItsSuccessor(relay, late, hold(rival));
   }
 

@@ -21,6 +21,8 @@ import java.util.regex.Pattern;
  * Requests are the bytes towards a server, and replies the bytes from it. A fault applies to old
  * and new connections until {@link #heal()}. Thread-safe; no method blocks.
  *
+ * <p>Each call that drops or holds sets both directions, so it replaces the one before.
+ *
  * <p>It does nothing that TCP could not: bytes arrive in order or never. Once a direction of a
  * connection has lost bytes it stays silent, and healing resets that connection.
  */
@@ -117,6 +119,11 @@ public final class Relay implements AutoCloseable {
   /** Keeps replies back and delivers them on healing. */
   public void holdReplies() {
     faults.set(Flow.PASS, Flow.HOLD);
+  }
+
+  /** Keeps requests and replies back, as a partition does that TCP rides out by resending. */
+  public void holdBoth() {
+    faults.set(Flow.HOLD, Flow.HOLD);
   }
 
   /** Delays all bytes by this long in each direction. */

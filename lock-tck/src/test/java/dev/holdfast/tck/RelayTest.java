@@ -62,8 +62,8 @@ class RelayTest {
     Link busy = connect();
     Link idle = connect();
     relay.partition();
-    assertLostOnTheWay(busy.client, busy.server);
-    assertLostOnTheWay(busy.server, busy.client);
+    assertWithheld(busy.client, busy.server);
+    assertWithheld(busy.server, busy.client);
     relay.heal();
     assertReset(busy.client);
     assertArrives(idle.client, idle.server);
@@ -73,19 +73,19 @@ class RelayTest {
   void eachDirectionDropsAlone() throws Exception {
     Link first = connect();
     relay.dropRequests();
-    assertLostOnTheWay(first.client, first.server);
+    assertWithheld(first.client, first.server);
     assertArrives(first.server, first.client);
     Link second = connect();
     relay.dropReplies();
     assertArrives(second.client, second.server);
-    assertLostOnTheWay(second.server, second.client);
+    assertWithheld(second.server, second.client);
   }
 
   @Test
   void streamThatLostBytesNeverCarriesLaterOnes() throws Exception {
     Link link = connect();
     relay.dropRequests();
-    assertLostOnTheWay(link.client, link.server);
+    assertWithheld(link.client, link.server);
     relay.allowOvertaking();
     send(link.client, 2);
     assertSilent(link.server);
@@ -95,7 +95,7 @@ class RelayTest {
   void heldRequestArrivesAfterItsSenderResetAndAfterALaterOne() throws Exception {
     Link early = connect();
     relay.holdRequests();
-    assertLostOnTheWay(early.client, early.server);
+    assertWithheld(early.client, early.server);
     early.client.setSoLinger(true, 0);
     early.client.close();
     relay.allowOvertaking();
@@ -110,7 +110,7 @@ class RelayTest {
   void heldRepliesArriveInOrder() throws Exception {
     Link link = connect();
     relay.holdReplies();
-    assertLostOnTheWay(link.server, link.client);
+    assertWithheld(link.server, link.client);
     relay.allowOvertaking();
     send(link.server, 2);
     assertSilent(link.client);
@@ -119,17 +119,28 @@ class RelayTest {
   }
 
   @Test
+  void bothDirectionsCanBeHeldAtOnce() throws Exception {
+    Link link = connect();
+    relay.holdBoth();
+    assertWithheld(link.client, link.server);
+    assertWithheld(link.server, link.client);
+    relay.heal();
+    assertEquals(1, link.server.getInputStream().read());
+    assertEquals(1, link.client.getInputStream().read());
+  }
+
+  @Test
   void countedFaultsStrikeAfterTheirLastRequest() throws Exception {
     Link link = connect();
     relay.holdRequestsAfter(1);
     assertArrives(link.client, link.server);
     assertArrives(link.server, link.client);
-    assertLostOnTheWay(link.client, link.server);
+    assertWithheld(link.client, link.server);
     relay.heal();
     assertEquals(1, link.server.getInputStream().read());
     relay.partitionAfter(1);
     assertArrives(link.client, link.server);
-    assertLostOnTheWay(link.server, link.client);
+    assertWithheld(link.server, link.client);
     assertEquals(3, relay.requests());
   }
 
@@ -177,7 +188,7 @@ class RelayTest {
       List<Link> links = List.of(connect(), connect(second));
       relay.partition();
       for (Link link : links) {
-        assertLostOnTheWay(link.client, link.server);
+        assertWithheld(link.client, link.server);
       }
     }
   }
@@ -223,7 +234,7 @@ class RelayTest {
     assertEquals(7, to.getInputStream().read());
   }
 
-  private void assertLostOnTheWay(Socket from, Socket to) throws IOException {
+  private void assertWithheld(Socket from, Socket to) throws IOException {
     long before = relay.withheld();
     send(from, 1);
     Await.until("the relay withholds it", () -> relay.withheld() > before);
