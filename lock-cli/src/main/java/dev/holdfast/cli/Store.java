@@ -1,6 +1,5 @@
 package dev.holdfast.cli;
 
-import dev.holdfast.BackendUnavailableException;
 import dev.holdfast.LockClient;
 import dev.holdfast.LockConfigurationException;
 import dev.holdfast.spi.BackendUrl;
@@ -40,11 +39,7 @@ final class Store {
     }
     // As configuration, so that HOLDFAST_USER and HOLDFAST_PASSWORD apply as they do in a program.
     System.setProperty("holdfast.url", url());
-    try {
-      return LockClient.connect();
-    } catch (BackendUnavailableException e) {
-      throw new BackendUnavailableException("cannot use " + address() + ": " + e.getMessage(), e);
-    }
+    return LockClient.connect();
   }
 
   private String url() {

@@ -1,6 +1,5 @@
 package dev.holdfast.examples.tickets;
 
-import dev.holdfast.BackendUnavailableException;
 import dev.holdfast.LockClient;
 import dev.holdfast.LockConfigurationException;
 import dev.holdfast.LockException;
@@ -89,8 +88,6 @@ public final class TicketOffice {
     }
     try (LockClient locks = builder.connect()) {
       return locks.status().ttl();
-    } catch (BackendUnavailableException e) {
-      throw new BackendUnavailableException("cannot use " + parsed + ": " + e.getMessage(), e);
     }
   }
 
