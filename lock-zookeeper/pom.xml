@@ -97,6 +97,16 @@
           </archive>
         </configuration>
       </plugin>
+      <plugin>
+        <artifactId>maven-surefire-plugin</artifactId>
+        <configuration>
+          <!-- Most of these tests wait for sessions to expire, so two JVMs overlap well. -->
+          <forkCount>2</forkCount>
+          <systemPropertyVariables>
+            <org.slf4j.simpleLogger.logFile>${project.build.directory}/test-${surefire.forkNumber}.log</org.slf4j.simpleLogger.logFile>
+          </systemPropertyVariables>
+        </configuration>
+      </plugin>
     </plugins>
   </build>
 </project>

@@ -4,7 +4,9 @@ import static java.util.concurrent.TimeUnit.MILLISECONDS;
 import static java.util.concurrent.TimeUnit.NANOSECONDS;
 
 import dev.holdfast.spi.StoreContext;
+import java.net.InetAddress;
 import java.net.InetSocketAddress;
+import java.net.UnknownHostException;
 import java.util.Collection;
 import java.util.List;
 import java.util.function.IntSupplier;
@@ -20,7 +22,9 @@ import org.jspecify.annotations.Nullable;
  * session that is still alive. A host provider is the only hook into that loop.
  */
 final class Dialer implements HostProvider {
-  /** From this TTL on, leases outlast the client's random pause, which spares servers a stampede. */
+  /**
+   * From this TTL on, leases outlast the client's random pause, which spares servers a stampede.
+   */
   private static final int ROOMY_TTL_MILLIS = 10_000;
 
   private static final long MIN_PATIENCE_MILLIS = 250;
@@ -103,6 +107,7 @@ final class Dialer implements HostProvider {
     }
     InetSocketAddress server =
         servers.next(firstRound ? 0 : hurry ? HURRIED_ROUND_PAUSE_MILLIS : ROUND_PAUSE_MILLIS);
+    server = namedAsInUrl(server);
     dialedAt = context.nanoTime();
     if (hurry) {
       // A handle that was connected before now sleeps for up to a second. An interrupt ends that
@@ -110,6 +115,20 @@ final class Dialer implements HostProvider {
       Thread.currentThread().interrupt();
     }
     return server;
+  }
+
+  /** Else the client looks up a name for an IP address, and checks the certificate against that. */
+  private static InetSocketAddress namedAsInUrl(InetSocketAddress server) {
+    if (server.isUnresolved()) {
+      return server;
+    }
+    try {
+      byte[] address = server.getAddress().getAddress();
+      return new InetSocketAddress(
+          InetAddress.getByAddress(server.getHostString(), address), server.getPort());
+    } catch (UnknownHostException e) {
+      throw new AssertionError("A resolved address has a legal length", e);
+    }
   }
 
   @Override

@@ -1,5 +1,7 @@
 package dev.holdfast.zookeeper;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
+
 import dev.holdfast.BackendUnavailableException;
 import dev.holdfast.ClaimInfo;
 import dev.holdfast.spi.Claim;
@@ -10,7 +12,6 @@ import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.Iterator;
 import java.util.List;
-import java.util.Objects;
 import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
 import org.apache.zookeeper.KeeperException.Code;
@@ -20,7 +21,7 @@ import org.apache.zookeeper.data.Stat;
 
 /** Reads and evicts the claims of all clients. No reply exceeds a megabyte. Thread-safe. */
 final class Inspector {
-  private record Found(QueueNode node, byte[] data, Stat stat) {}
+  private record Found(QueueNode node, String data, Stat stat) {}
 
   private record Queue(String key, List<ClaimInfo> claims) {}
 
@@ -48,7 +49,8 @@ final class Inspector {
     for (String bucket : children(layout.root())) {
       List<String> locks = Layout.isBucket(bucket) ? locksIn(bucket, keyPrefix) : List.of();
       for (int from = 0; from < locks.size(); from += NAMES_PER_PAGE) {
-        for (Queue queue : read(locks.subList(from, Math.min(locks.size(), from + NAMES_PER_PAGE)))) {
+        for (Queue queue :
+            read(locks.subList(from, Math.min(locks.size(), from + NAMES_PER_PAGE)))) {
           if (!queue.claims().isEmpty() && queue.key().startsWith(keyPrefix) && names++ < limit) {
             claims.addAll(queue.claims());
           }
@@ -137,7 +139,7 @@ final class Inspector {
       OpResult result = results.next();
       if (result instanceof OpResult.GetDataResult read) {
         byte[] data = node.isForeign() ? null : read.getData();
-        found.add(new Found(node, Objects.requireNonNullElse(data, Wire.NO_DATA), read.getStat()));
+        found.add(new Found(node, data == null ? "" : new String(data, UTF_8), read.getStat()));
       } else {
         Reply.of(Code.get(((OpResult.ErrorResult) result).getErr()), lockPath).requireOkOrMissing();
       }

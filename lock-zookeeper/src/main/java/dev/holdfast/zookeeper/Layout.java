@@ -5,6 +5,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import dev.holdfast.spi.Names;
 import java.security.MessageDigest;
 import java.security.NoSuchAlgorithmException;
+import java.util.Arrays;
 import java.util.HexFormat;
 import java.util.zip.CRC32;
 
@@ -16,9 +17,11 @@ import java.util.zip.CRC32;
  * empty namespace is never listed and does neither, so that its paths are those of other tools.
  */
 final class Layout {
-  static final int MAX_SEGMENT_LENGTH = 128;
+  static final int MAX_SEGMENT_LENGTH = 64;
 
-  private static final int KEPT_OF_LONG_KEY = 63;
+  private static final int KEPT_OF_LONG_KEY = 31;
+  private static final int DIGEST_BYTES = 16;
+  private static final String KEY_TAG = "key=";
   private static final char DIGEST_MARK = '~';
   private static final HexFormat HEX = HexFormat.of();
 
@@ -59,22 +62,28 @@ final class Layout {
     return prefix + "/" + HEX.toHexDigits((byte) checksum.getValue()) + "/" + segment;
   }
 
-  /** Returns a claim node's data: its owner, then the key if the path does not spell it out. */
+  /**
+   * Returns a claim node's data: its owner, then tagged fields, of which a reader skips those that
+   * it does not know.
+   */
   byte[] claimData(String key, String owner) {
-    return (isShortened(key) ? owner + " " + key : owner).getBytes(UTF_8);
+    return (isShortened(key) ? owner + " " + KEY_TAG + key : owner).getBytes(UTF_8);
   }
 
   private boolean isShortened(String key) {
     return namespaced && key.length() > MAX_SEGMENT_LENGTH;
   }
 
-  static String ownerIn(byte[] claimData) {
-    return new String(claimData, UTF_8).split(" ", 2)[0];
+  static String ownerIn(String claimData) {
+    return claimData.split(" ", 2)[0];
   }
 
-  static String keyIn(byte[] claimData, String fallback) {
-    String[] fields = new String(claimData, UTF_8).split(" ", 2);
-    return fields.length == 2 ? fields[1] : fallback;
+  static String keyIn(String claimData, String fallback) {
+    return Arrays.stream(claimData.split(" ", -1))
+        .filter(field -> field.startsWith(KEY_TAG))
+        .map(field -> field.substring(KEY_TAG.length()))
+        .findFirst()
+        .orElse(fallback);
   }
 
   static boolean isBucket(String segment) {
@@ -94,7 +103,8 @@ final class Layout {
 
   private static String sha256(String key) {
     try {
-      return HEX.formatHex(MessageDigest.getInstance("SHA-256").digest(key.getBytes(UTF_8)));
+      byte[] digest = MessageDigest.getInstance("SHA-256").digest(key.getBytes(UTF_8));
+      return HEX.formatHex(digest, 0, DIGEST_BYTES);
     } catch (NoSuchAlgorithmException e) {
       throw new AssertionError("Every JDK has SHA-256", e);
     }

@@ -9,8 +9,8 @@ import java.util.function.Consumer;
 import org.apache.zookeeper.KeeperException.Code;
 
 /**
- * Deletes the nodes that a broken connection may have left without an owner, which would block their
- * locks for as long as the session lives. Confined to the session's series.
+ * Deletes the nodes that a broken connection may have left without an owner, which would block
+ * their locks for as long as the session lives. Confined to the session's series.
  *
  * <p>The ZooKeeper client reports the fate of every request, so only those that it lost are in
  * doubt. Looking for just these needs no list of the session's nodes, which could exceed a packet.

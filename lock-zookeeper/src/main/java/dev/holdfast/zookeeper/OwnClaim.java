@@ -3,6 +3,7 @@ package dev.holdfast.zookeeper;
 import dev.holdfast.spi.Claim;
 import dev.holdfast.spi.ClaimEvents;
 import dev.holdfast.spi.ClaimState;
+import java.util.concurrent.CompletableFuture;
 import org.jspecify.annotations.Nullable;
 
 /** One of this client's claims, tied to one session. It changes only in that session's series. */
@@ -14,6 +15,8 @@ final class OwnClaim {
   private volatile Wire.@Nullable Created node;
   private volatile ClaimState state = ClaimState.unknown();
   private volatile boolean announced;
+  private volatile boolean deleteWasLost;
+  private final CompletableFuture<Reply<Void>> removal = new CompletableFuture<>();
   private boolean abandoned;
 
   OwnClaim(Claim claim, Session session, String lockPath, ClaimEvents events) {
@@ -76,6 +79,20 @@ final class OwnClaim {
 
   void abandon() {
     abandoned = true;
+  }
+
+  /** Returns the outcome of the claim's one removal, which any number of callers may wait for. */
+  CompletableFuture<Reply<Void>> removal() {
+    return removal;
+  }
+
+  /** Tells whether a request to delete the node may have worked without an answer. */
+  boolean deleteWasLost() {
+    return deleteWasLost;
+  }
+
+  void noteLostDelete() {
+    deleteWasLost = true;
   }
 
   void stored(Wire.Created created) {

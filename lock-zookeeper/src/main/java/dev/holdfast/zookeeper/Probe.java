@@ -40,7 +40,13 @@ final class Probe {
       sessions.awaitUsableDeadline(wire, sessions.giveUpAt() + ttlNanos / 3);
       return List.of();
     }
-    return clampWarning(TimeUnit.NANOSECONDS.toMillis(ttlNanos));
+    List<String> warnings = new ArrayList<>(clampWarning(TimeUnit.NANOSECONDS.toMillis(ttlNanos)));
+    if (wire.acls().credentialsProtectNothing()) {
+      warnings.add(
+          "The node %s is open to anyone, and so are the locks below it; set its ACL."
+              .formatted(layout.root()));
+    }
+    return warnings;
   }
 
   private void createAndDelete(Wire wire, Consumer<Reply<Wire.Created>> then) {
@@ -52,9 +58,9 @@ final class Probe {
         CreateMode.EPHEMERAL,
         created -> {
           Reply<Wire.Created> atRoot = Reply.of(created.code(), layout.root());
-          if (created.isOk() || created.code() == Code.NODEEXISTS) {
-            wire.delete(
-                path, gone -> then.accept(gone.isOkOrMissing() ? atRoot : gone.withoutBody()));
+          if (created.isOk() || created.isLost() || created.code() == Code.NODEEXISTS) {
+            Session session = sessions.latest().orElseThrow();
+            session.wire().run(() -> session.deleteOrphan(path, gone -> then.accept(atRoot)));
           } else {
             then.accept(atRoot);
           }

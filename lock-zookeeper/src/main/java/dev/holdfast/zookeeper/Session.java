@@ -1,9 +1,13 @@
 package dev.holdfast.zookeeper;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import dev.holdfast.BackendUnavailableException;
 import dev.holdfast.spi.StoreContext;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.concurrent.atomic.AtomicLong;
 import java.util.function.Consumer;
 import org.apache.zookeeper.CreateMode;
 import org.apache.zookeeper.KeeperException.Code;
@@ -13,10 +17,21 @@ import org.apache.zookeeper.data.Stat;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Places and removes the claims of one ZooKeeper session. All but {@link #wire()} is confined to
- * that wire's series, and carries on by itself when its caller has stopped waiting.
+ * Places and removes the claims of one ZooKeeper session. All but {@link #wire()} and {@link
+ * #reserve} is confined to that wire's series, and carries on by itself when its caller has stopped
+ * waiting.
  */
 final class Session {
+  /**
+   * When a session ends, the leader logs all of its paths as one record. Servers cannot read one
+   * above twice jute.maxbuffer, 2 MB by default, and then neither follow nor restart.
+   */
+  static final int MAX_PATH_BYTES = 1_600_000;
+
+  /** The sequence number, and the length that precedes a path in that record. */
+  private static final int BYTES_BEYOND_PREFIX = 15;
+
+  private final AtomicLong pathBytes = new AtomicLong();
   private final Wire wire;
   private final Layout layout;
   private final StoreContext context;
@@ -38,6 +53,21 @@ final class Session {
     return wire;
   }
 
+  /** Makes room for a claim until its removal, or throws if the session is full. */
+  void reserve(OwnClaim own) {
+    int bytes = pathBytesOf(own);
+    if (pathBytes.addAndGet(bytes) > MAX_PATH_BYTES) {
+      pathBytes.addAndGet(-bytes);
+      throw new BackendUnavailableException(
+          "This client's ZooKeeper session is full: the paths of its claims may take %d bytes"
+              .formatted(MAX_PATH_BYTES));
+    }
+  }
+
+  private static int pathBytesOf(OwnClaim own) {
+    return own.pathPrefix().getBytes(UTF_8).length + BYTES_BEYOND_PREFIX;
+  }
+
   /** Stores a claim, grants it if that is due, and reports the length of its queue. */
   void place(OwnClaim own, boolean willWait, Consumer<Reply<Integer>> then) {
     if (!lockNodes.enter(own.lockPath()) && layout.ownsLockNodes()) {
@@ -51,9 +81,20 @@ final class Session {
     line(lockPath).refresh(then);
   }
 
-  /** Removes a claim. The reply says that it is missing only if no earlier try can have worked. */
-  void remove(OwnClaim own, Consumer<Reply<Void>> then) {
+  /**
+   * Removes a claim, once however often it is called. The reply says that the node is missing only
+   * if no earlier try can have worked.
+   */
+  void remove(OwnClaim own) {
+    if (own.isAbandoned()) {
+      return;
+    }
     own.abandon();
+    Consumer<Reply<Void>> then =
+        reply -> {
+          pathBytes.addAndGet(-pathBytesOf(own));
+          own.removal().complete(reply);
+        };
     if (!own.isStored()) {
       // Its placement failed, or will undo itself when the reply comes.
       lockNodes.leave(own.lockPath());
@@ -66,11 +107,12 @@ final class Session {
         reply -> {
           lockNodes.leave(own.lockPath());
           if (reply.isLost()) {
+            own.noteLostDelete();
             orphans.delete(own.path(), then);
             return;
           }
           if (!reply.isOkOrMissing()) {
-            deleteOrphan(own.path());
+            orphans.delete(own.path(), again -> {});
           }
           then.accept(reply.withoutBody());
         });
@@ -80,8 +122,17 @@ final class Session {
     }
   }
 
-  void deleteOrphan(String path) {
-    orphans.delete(path, reply -> {});
+  /** Deletes a node ahead of later requests, or else as soon as the server can be reached. */
+  void deleteOrphan(String path, Consumer<Reply<Void>> then) {
+    wire.delete(
+        path,
+        reply -> {
+          if (reply.isOkOrMissing()) {
+            then.accept(reply);
+          } else {
+            orphans.delete(path, then);
+          }
+        });
   }
 
   /** Deletes what nobody needs any more. */
@@ -176,7 +227,7 @@ final class Session {
     private void stored(Wire.Created node, int length) {
       own.stored(node);
       if (own.isAbandoned()) {
-        deleteOrphan(own.path());
+        deleteOrphan(own.path(), reply -> {});
         then.accept(Reply.of(Code.OPERATIONTIMEOUT, lockPath));
       } else if (length == 1) {
         own.grant();

@@ -6,6 +6,8 @@ import dev.holdfast.spi.StoreContext;
 import java.time.Duration;
 import java.util.List;
 import java.util.Optional;
+import java.util.Queue;
+import java.util.concurrent.ConcurrentLinkedQueue;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.locks.LockSupport;
 import java.util.function.BiConsumer;
@@ -25,6 +27,7 @@ final class Sessions {
   private final Driver driver;
   private final Layout layout;
   private final StoreContext context;
+  private final Queue<String> leftBehind = new ConcurrentLinkedQueue<>();
   private volatile @Nullable Session latest;
   private volatile long grantedTtlNanos;
 
@@ -55,7 +58,34 @@ final class Sessions {
   /** Returns the newest session, which may be unconnected or have just ended. */
   Session current() {
     Session session = latest;
-    return session != null && session.wire().isAlive() ? session : adoptCuratorsHandle();
+    if (session == null || !session.wire().isAlive()) {
+      session = adoptCuratorsHandle();
+    }
+    for (int left = leftBehind.size(); left > 0 && session.wire().isAlive(); left--) {
+      String path = leftBehind.poll();
+      if (path != null) {
+        deleteThrough(session, path);
+      }
+    }
+    return session;
+  }
+
+  /**
+   * Has the next session delete a node of one that has ended. A client gives up on a session by its
+   * own clock, while a server that was down gives it a fresh TTL.
+   */
+  void deleteLater(String path) {
+    leftBehind.add(path);
+  }
+
+  private void deleteThrough(Session session, String path) {
+    Consumer<Reply<Void>> passOn =
+        reply -> {
+          if (reply.isExpired()) {
+            deleteLater(path);
+          }
+        };
+    session.wire().run(() -> session.deleteOrphan(path, passOn));
   }
 
   private synchronized Session adoptCuratorsHandle() {
@@ -81,14 +111,15 @@ final class Sessions {
     while (true) {
       Session session = current();
       Wire wire = session.wire();
-      if (wire.isConnected()) {
+      if (wire.isConnected() && !wire.needsRootAcl()) {
         return session;
       }
-      Reply<Stat> reply = wire.await(wire.ask(wire::ping), giveUpAt);
+      Reply<Stat> reply =
+          wire.await(wire.ask(wire.needsRootAcl() ? wire::readRootAcl : wire::ping), giveUpAt);
       if (reply.isLost()) {
         driver.explainFailedConnect(giveUpAt - context.nanoTime());
       } else if (reply.isExpired()) {
-        LockSupport.parkNanos(REPLACEMENT_PAUSE_NANOS);
+        pause(REPLACEMENT_PAUSE_NANOS);
       } else if (reply.isOkOrMissing() || reply.code() == Code.NOAUTH) {
         return session;
       } else {
@@ -140,10 +171,18 @@ final class Sessions {
       if (tries == 1) {
         wire.reconnect(); // A handshake reaches the leader at once.
       } else if (tries > 1) {
-        LockSupport.parkNanos(Math.min(left, wire.ttlNanos() / 48));
+        pause(Math.min(left, wire.ttlNanos() / 48));
       }
       Reply<List<OpResult>> heartbeat = callOn(wire, giveUpAt, wire::heartbeat);
       heartbeat.requireOk();
+    }
+  }
+
+  private static void pause(long nanos) {
+    boolean interrupted = Thread.interrupted();
+    LockSupport.parkNanos(nanos);
+    if (interrupted) {
+      Thread.currentThread().interrupt();
     }
   }
 

@@ -55,7 +55,8 @@ final class UrlConnector {
 
   private static Optional<String> digest(BackendUrl url) {
     if (url.user().isPresent() != url.password().isPresent()) {
-      throw new LockConfigurationException("ZooKeeper needs both a user and a password, or neither");
+      throw new LockConfigurationException(
+          "ZooKeeper needs both a user and a password, or neither");
     }
     if (url.user().filter(user -> user.contains(":")).isPresent()) {
       throw new LockConfigurationException("A ZooKeeper user name cannot hold a colon");

@@ -37,9 +37,11 @@ final class Wire {
   static final byte[] NO_DATA = {};
   static final int ANY_VERSION = -1;
 
+  private static final int MAX_PATIENCE_DOUBLINGS = 3;
+
   private final ZooKeeper handle;
   private final @Nullable SteeredHandle steered;
-  private final Driver driver;
+  private final NodeAcls acls;
   private final Layout layout;
   private final StoreContext context;
   private final SerialExecutor series = new SerialExecutor();
@@ -47,11 +49,12 @@ final class Wire {
   private volatile long deadline;
   private volatile long quietSince;
   private volatile boolean closed;
+  private volatile int hangUpsSinceQuickWrite;
 
   Wire(ZooKeeper handle, Driver driver, Layout layout, StoreContext context) {
     this.handle = handle;
     this.steered = handle instanceof SteeredHandle own ? own : null;
-    this.driver = driver;
+    this.acls = new NodeAcls(driver, layout);
     this.layout = layout;
     this.context = context;
     this.deadline = context.nanoTime();
@@ -135,13 +138,15 @@ final class Wire {
     Dialer dialer = steered.dialer();
     long silence =
         Math.min(now - waitingSince, Math.min(now - quietSince, now - dialer.dialedAt()));
-    return dialer.patienceNanos() - silence;
+    // If hanging up has not helped, the servers are slow, and it would cut off every write.
+    return (dialer.patienceNanos() << hangUpsSinceQuickWrite) - silence;
   }
 
   /** Moves the session to a new connection, unless the handle is borrowed. */
   void reconnect() {
     quietSince = context.nanoTime();
     if (steered != null && isConnected()) {
+      hangUpsSinceQuickWrite = Math.min(hangUpsSinceQuickWrite + 1, MAX_PATIENCE_DOUBLINGS);
       steered.hangUp();
       run(() -> ping(reply -> {}));
     }
@@ -150,6 +155,28 @@ final class Wire {
   /** Touches the session with a read, which costs the servers no log entry. */
   void ping(Consumer<Reply<Stat>> then) {
     exists(layout.root(), then);
+  }
+
+  NodeAcls acls() {
+    return acls;
+  }
+
+  boolean needsRootAcl() {
+    return acls.awaitsRoot();
+  }
+
+  void readRootAcl(Consumer<Reply<Stat>> then) {
+    long sentAt = context.nanoTime();
+    handle.getACL(
+        layout.root(),
+        new Stat(),
+        (rc, path, ctx, acl, stat) -> {
+          if (rc == 0 || codeOf(rc) == Code.NOAUTH) {
+            acls.learnRoot(rc == 0 ? acl : List.of());
+          }
+          deliver(sentAt, rc, path, stat, then);
+        },
+        null);
   }
 
   /** Sends a write that changes nothing: it extends the deadline, and later reads are current. */
@@ -174,7 +201,9 @@ final class Wire {
           then.accept(reply);
         };
     handle.multi(
-        ops, (rc, path, ctx, results) -> deliver(sentAt, rc, first.getPath(), results, noted), null);
+        ops,
+        (rc, path, ctx, results) -> deliver(sentAt, rc, first.getPath(), results, noted),
+        null);
   }
 
   private static long zxidIn(List<OpResult> results) {
@@ -187,7 +216,7 @@ final class Wire {
   }
 
   Op createOp(String path, byte[] data, CreateMode mode) {
-    return Op.create(path, data, driver.acl(path), mode);
+    return Op.create(path, data, acls.forPath(path), mode);
   }
 
   void create(String path, byte[] data, CreateMode mode, Consumer<Reply<Created>> then) {
@@ -202,7 +231,7 @@ final class Wire {
     handle.create(
         path,
         data,
-        driver.acl(path),
+        acls.forPath(path),
         mode,
         (rc, asked, ctx, made, stat) -> {
           Created node = rc == 0 ? new Created(Layout.lastSegment(made), stat.getCzxid()) : null;
@@ -295,6 +324,9 @@ final class Wire {
   }
 
   private void confirmWrite(long sentAt, long zxid) {
+    if (steered != null && context.nanoTime() - sentAt < steered.dialer().patienceNanos()) {
+      hangUpsSinceQuickWrite = 0;
+    }
     // An ensemble's epochs start at 1. A lone server has none, and needs nobody to pass news on.
     if (zxid > 0 && zxid >>> Integer.SIZE == 0) {
       touches.reachedLeader(sentAt);

@@ -11,8 +11,8 @@ import org.apache.zookeeper.OpResult;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Sends the writes that pile up behind unanswered ones as one transaction. Nothing waits for a batch
- * to fill. Confined to the session's series.
+ * Sends the writes that pile up behind unanswered ones as one transaction. Nothing waits for a
+ * batch to fill. Confined to the session's series.
  */
 final class WriteCombiner {
   private record Write(

@@ -22,7 +22,8 @@ public final class ZooKeeperBackend implements Backend {
    * and ACL provider. The session timeout takes the place of the TTL. No I/O.
    *
    * <p>The application starts the Curator client, and closes it after the lock client, which leaves
-   * it open. Its watchers and callbacks must not block: answers about locks come on the same thread.
+   * it open. Its watchers and callbacks must not block: answers about locks come on the same
+   * thread.
    *
    * <p>On an ensemble the first lease cannot be had until a quarter of the session timeout has
    * passed, since nothing shows sooner when the leader last heard of the session. {@link

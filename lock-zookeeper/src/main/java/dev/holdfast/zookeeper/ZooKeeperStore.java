@@ -1,7 +1,5 @@
 package dev.holdfast.zookeeper;
 
-import static org.apache.curator.framework.imps.CuratorFrameworkState.STARTED;
-
 import dev.holdfast.BackendUnavailableException;
 import dev.holdfast.ClaimInfo;
 import dev.holdfast.spi.Claim;
@@ -13,6 +11,7 @@ import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentHashMap;
@@ -44,9 +43,21 @@ final class ZooKeeperStore implements ClaimStore {
   public ClaimState place(Claim claim, boolean queue) {
     long giveUpAt = sessions.giveUpAt();
     Session session = sessions.connected(giveUpAt);
-    Wire wire = session.wire();
     OwnClaim own = new OwnClaim(claim, session, layout.lockPath(claim.key()), context.events());
+    session.reserve(own);
     claims.put(claim.id(), own);
+    var unused = own.removal().thenAccept(reply -> forget(own, reply));
+    try {
+      return store(own, queue, giveUpAt);
+    } catch (RuntimeException failure) {
+      startRemoval(own);
+      throw failure;
+    }
+  }
+
+  private ClaimState store(OwnClaim own, boolean queue, long giveUpAt) {
+    Session session = own.session();
+    Wire wire = session.wire();
     Reply<Integer> length = wire.await(wire.ask(then -> session.place(own, queue, then)), giveUpAt);
     if (length.isLost() && own.isStored()) {
       length = sessions.callOn(wire, giveUpAt, then -> session.refresh(own.lockPath(), then));
@@ -132,7 +143,7 @@ final class ZooKeeperStore implements ClaimStore {
     Map<String, ClaimState> answers = new HashMap<>();
     for (OwnClaim own : live) {
       long giveUpAt = sessions.giveUpAt();
-      Reply<Integer> read = wire.await(reads.get(own.lockPath()), giveUpAt);
+      Reply<Integer> read = wire.await(Objects.requireNonNull(reads.get(own.lockPath())), giveUpAt);
       if (read.isLost()) {
         read = sessions.callOn(wire, giveUpAt, then -> session.refresh(own.lockPath(), then));
         if (read.isLost()) {
@@ -165,30 +176,27 @@ final class ZooKeeperStore implements ClaimStore {
 
   @Override
   public boolean remove(Claim claim) {
-    OwnClaim own = claims.remove(claim.id());
+    OwnClaim own = claims.get(claim.id());
     if (own == null) {
-      return true; // It was never sent, or its session is still at work on an earlier removal.
+      return true; // It was never sent, or an earlier call's request has removed it since.
     }
-    Session session = own.session();
-    Wire wire = session.wire();
-    if (!wire.isAlive()) {
-      deleteThroughNextSession(own);
-      return false;
-    }
-    Reply<Void> reply = wire.await(wire.ask(then -> session.remove(own, then)), sessions.giveUpAt());
+    startRemoval(own);
+    Reply<Void> reply = own.session().wire().await(own.removal(), sessions.giveUpAt());
     if (reply.isExpired()) {
-      deleteThroughNextSession(own);
-      return false;
+      forget(own, reply);
+      return own.deleteWasLost();
     }
     reply.requireOkOrMissing();
     return reply.isOk();
   }
 
-  /** A client gives up on a session by its own clock, and a restarted server keeps it for a TTL. */
-  private void deleteThroughNextSession(OwnClaim own) {
-    if (own.isStored() && driver.curator().getState() == STARTED) {
-      Session next = sessions.current();
-      next.wire().run(() -> next.deleteOrphan(own.path()));
+  private static void startRemoval(OwnClaim own) {
+    own.session().wire().run(() -> own.session().remove(own));
+  }
+
+  private void forget(OwnClaim own, Reply<Void> removal) {
+    if (claims.remove(own.claim().id(), own) && removal.isExpired() && own.isStored()) {
+      sessions.deleteLater(own.path());
     }
   }
 
@@ -220,11 +228,8 @@ final class ZooKeeperStore implements ClaimStore {
   @Override
   public void close() {
     // Closing a session removes its nodes, but a borrowed one stays open.
-    for (String id : claims.keySet()) {
-      OwnClaim own = claims.remove(id);
-      if (own != null && driver.isBorrowed()) {
-        own.session().wire().run(() -> own.session().remove(own, reply -> {}));
-      }
+    if (driver.isBorrowed()) {
+      claims.values().forEach(ZooKeeperStore::startRemoval);
     }
     sessions.latest().ifPresent(session -> session.wire().run(session::tidy));
     if (!driver.isBorrowed()) {

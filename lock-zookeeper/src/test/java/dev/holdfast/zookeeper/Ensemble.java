@@ -1,0 +1,125 @@
+package dev.holdfast.zookeeper;
+
+import dev.holdfast.tck.Await;
+import dev.holdfast.tck.Relay;
+import dev.holdfast.tck.server.Ports;
+import dev.holdfast.tck.server.ZooKeeperServer;
+import java.io.IOException;
+import java.util.ArrayList;
+import java.util.Comparator;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import java.util.stream.IntStream;
+
+/** Three servers that reach each other through relays, while clients reach them directly. */
+final class Ensemble extends ZooKeeperFixture {
+  private static final int SIZE = 3;
+
+  private final Map<Set<ZooKeeperServer>, Relay> links;
+
+  private Ensemble(List<ZooKeeperServer> servers, Map<Set<ZooKeeperServer>, Relay> links) {
+    super(servers);
+    this.links = links;
+  }
+
+  /** Starts members that go on answering for this many ticks of 100 ms once they are cut off. */
+  static Ensemble start(int syncLimit) {
+    List<ZooKeeperServer> servers =
+        IntStream.rangeClosed(1, SIZE).mapToObj(id -> new ZooKeeperServer().id(id)).toList();
+    Map<Set<ZooKeeperServer>, Relay> links = new HashMap<>();
+    for (int to = 0; to < SIZE; to++) {
+      int quorumPort = Ports.free();
+      int electionPort = Ports.free();
+      for (int from = 0; from < SIZE; from++) {
+        String ports = quorumPort + ":" + electionPort;
+        if (from != to) {
+          Relay link =
+              links.computeIfAbsent(
+                  Set.of(servers.get(from), servers.get(to)), ends -> new Relay());
+          ports =
+              link.forward("127.0.0.1", quorumPort) + ":" + link.forward("127.0.0.1", electionPort);
+        }
+        servers.get(from).config("server." + (to + 1) + "=127.0.0.1:" + ports);
+      }
+    }
+    try {
+      servers.forEach(server -> server.config("syncLimit=" + syncLimit).launch());
+      servers.forEach(ZooKeeperServer::awaitReady);
+    } catch (RuntimeException failure) {
+      servers.forEach(ZooKeeperServer::close);
+      links.values().forEach(Relay::close);
+      throw failure;
+    }
+    return new Ensemble(servers, links);
+  }
+
+  ZooKeeperServer leader() {
+    return awaitMember("leader");
+  }
+
+  ZooKeeperServer follower() {
+    return awaitMember("follower");
+  }
+
+  private ZooKeeperServer awaitMember(String mode) {
+    List<ZooKeeperServer> found = new ArrayList<>();
+    Await.until(
+        "there is a " + mode,
+        () -> {
+          for (ZooKeeperServer server : servers) {
+            if (server.isRunning() && server.ask("srvr").contains("Mode: " + mode)) {
+              return found.add(server);
+            }
+          }
+          return false;
+        });
+    return found.get(0);
+  }
+
+  /** Returns the member that serves the session of a lock's holder, if a lock is held. */
+  Optional<ZooKeeperServer> memberOfAHolder() throws IOException {
+    record Node(String session, String lock, String sequence) {}
+    List<Node> nodes = new ArrayList<>();
+    String session = "";
+    for (String line : leader().ask("dump").lines().toList()) {
+      if (line.matches("0x\\p{XDigit}+:")) {
+        session = line.replace(":", "");
+      } else if (line.contains("-lock-")) {
+        String lock = line.substring(0, line.lastIndexOf('/'));
+        nodes.add(new Node(session, lock, line.substring(line.lastIndexOf('-'))));
+      }
+    }
+    Optional<Node> front =
+        nodes.stream().min(Comparator.comparing(Node::lock).thenComparing(Node::sequence));
+    for (ZooKeeperServer server : servers) {
+      if (front.isPresent() && server.ask("cons").contains("sid=" + front.get().session() + ",")) {
+        return Optional.of(server);
+      }
+    }
+    return Optional.empty();
+  }
+
+  /** Cuts a member off from its peers. Its clients still reach it. */
+  void isolate(ZooKeeperServer member) {
+    links.forEach(
+        (ends, link) -> {
+          if (ends.contains(member)) {
+            link.partition();
+          }
+        });
+  }
+
+  void heal() {
+    links.values().forEach(Relay::heal);
+    servers.forEach(ZooKeeperServer::awaitReady);
+  }
+
+  @Override
+  public void close() {
+    super.close();
+    links.values().forEach(Relay::close);
+  }
+}

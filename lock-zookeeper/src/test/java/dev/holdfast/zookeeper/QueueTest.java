@@ -1,0 +1,246 @@
+package dev.holdfast.zookeeper;
+
+import static org.junit.jupiter.api.Assertions.assertEquals;
+import static org.junit.jupiter.api.Assertions.assertFalse;
+import static org.junit.jupiter.api.Assertions.assertThrows;
+import static org.junit.jupiter.api.Assertions.assertTrue;
+
+import dev.holdfast.Lease;
+import dev.holdfast.LockClient;
+import dev.holdfast.LockTimeoutException;
+import dev.holdfast.spi.Backend;
+import dev.holdfast.spi.BackendUrl;
+import dev.holdfast.spi.Capability;
+import dev.holdfast.spi.ClaimState;
+import dev.holdfast.spi.ClaimStore;
+import dev.holdfast.spi.StoreContext;
+import dev.holdfast.tck.Await;
+import java.lang.reflect.InvocationHandler;
+import java.lang.reflect.InvocationTargetException;
+import java.lang.reflect.Proxy;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.Collections;
+import java.util.List;
+import java.util.Set;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.ExecutionException;
+import java.util.concurrent.FutureTask;
+import java.util.concurrent.atomic.AtomicBoolean;
+import org.apache.zookeeper.KeeperException;
+import org.junit.jupiter.api.Test;
+
+/** Who wakes when, and what waiting leaves behind. */
+class QueueTest extends OnOneServer {
+
+  @Test
+  void aWatchWakesASemaphoreWaiterWhicheverHolderLeaves() throws Exception {
+    String namespace = newNamespace();
+    try (LockClient holders = connect(namespace);
+        LockClient locks = withoutPolling(namespace)) {
+      for (int leaver = 0; leaver < 3; leaver++) {
+        String name = "pool" + leaver;
+        List<Lease> held = new ArrayList<>();
+        for (int i = 0; i < 3; i++) {
+          held.add(holders.semaphore(name, 3).acquire());
+        }
+        CompletableFuture<Lease> waiter = locks.semaphore(name, 3).acquireAsync(PATIENCE);
+        awaitClaims(holders, name, 4);
+        assertFalse(waiter.isDone());
+        held.get(leaver).close();
+        get(waiter).close();
+      }
+    }
+  }
+
+  @Test
+  void watchesWakeAllReadersUpToTheNextWriter() throws Exception {
+    String namespace = newNamespace();
+    try (LockClient writers = connect(namespace);
+        LockClient one = withoutPolling(namespace);
+        LockClient two = withoutPolling(namespace)) {
+      Lease writer = writers.lock("a").acquire();
+      List<CompletableFuture<Lease>> readers = new ArrayList<>();
+      for (LockClient reader : List.of(one, two, one, two)) {
+        readers.add(reader.sharedLock("a").acquireAsync(PATIENCE));
+      }
+      awaitClaims(writers, "a", 5);
+      CompletableFuture<Lease> nextWriter = one.lock("a").acquireAsync(PATIENCE);
+      awaitClaims(writers, "a", 6);
+      writer.close();
+      for (CompletableFuture<Lease> reader : readers) {
+        get(reader).verify();
+      }
+      for (CompletableFuture<Lease> reader : readers) {
+        assertFalse(nextWriter.isDone());
+        get(reader).close();
+      }
+      get(nextWriter).close();
+    }
+  }
+
+  @Test
+  void aWaiterWhoseNodeWasDeletedDoesNotEnterWhenTheHolderLeaves() throws Exception {
+    String namespace = newNamespace();
+    try (LockClient a = connect(namespace);
+        LockClient b = withoutPolling(namespace);
+        LockClient c = withoutPolling(namespace)) {
+      Lease holder = a.lock("a").acquire();
+      CompletableFuture<Lease> evicted = b.lock("a").acquireAsync(PATIENCE);
+      awaitClaims(a, "a", 2);
+      CompletableFuture<Lease> next = c.lock("a").acquireAsync(PATIENCE);
+      awaitClaims(a, "a", 3);
+      assertTrue(a.forceRelease("a", a.inspect("a").get(1).id()));
+      holder.close();
+      try (Lease lease = get(next)) {
+        awaitClaims(a, "a", 2);
+        assertFalse(evicted.isDone());
+        lease.verify();
+      }
+      assertTrue(get(evicted).token() > get(next).token());
+    }
+  }
+
+  @Test
+  void waitsThatTimeOutLeaveNoWatches() throws Exception {
+    String namespace = newNamespace();
+    try (LockClient holder = connect(namespace);
+        LockClient locks = client(zk.url(), namespace).turn(Duration.ZERO).connect()) {
+      holder.lock("mutex").acquire();
+      holder.semaphore("pool", 2).acquire();
+      holder.semaphore("pool", 2).acquire();
+      assertEquals(0, watchCount());
+      List<CompletableFuture<Lease>> last =
+          List.of(
+              locks.lock("mutex").acquireAsync(PATIENCE),
+              locks.semaphore("pool", 2).acquireAsync(PATIENCE));
+      Await.until("each waiter has a watch", () -> watchCount() == 2);
+      last.forEach(waiter -> waiter.cancel(false));
+
+      for (int round = 0; round < 50; round++) {
+        List<CompletableFuture<Lease>> waits = new ArrayList<>();
+        for (int i = 1; i <= 10; i++) {
+          waits.add(locks.lock("mutex").acquireAsync(Duration.ofMillis(i)));
+          waits.add(locks.semaphore("pool", 2).acquireAsync(Duration.ofMillis(i)));
+        }
+        for (CompletableFuture<Lease> wait : waits) {
+          Throwable cause = assertThrows(ExecutionException.class, () -> get(wait)).getCause();
+          assertEquals(LockTimeoutException.class, cause.getClass());
+        }
+      }
+      awaitClaims(holder, "mutex", 1);
+      awaitClaims(holder, "pool", 2);
+      Await.until("no watch is left", () -> watchCount() == 0);
+    }
+  }
+
+  @Test
+  void tokensRiseWhileTheLockNodeKeepsVanishing() throws Exception {
+    String namespace = newNamespace();
+    String lock = ZooKeeperFixture.lockPath(namespace, "a");
+    AtomicBoolean done = new AtomicBoolean();
+    FutureTask<Integer> reaper =
+        new FutureTask<>(
+            () -> {
+              int deletions = 0;
+              while (!done.get()) {
+                try {
+                  zk.operator().delete().forPath(lock);
+                  deletions++;
+                  zk.operator().delete().forPath(lock.substring(0, lock.lastIndexOf('/')));
+                } catch (KeeperException.NoNodeException | KeeperException.NotEmptyException e) {
+                  // It is gone already, or in use.
+                }
+              }
+              return deletions;
+            });
+    new Thread(reaper).start();
+    try (LockClient one = connect(namespace);
+        LockClient two = connect(namespace)) {
+      long last = 0;
+      for (int i = 0; i < 200; i++) {
+        try (Lease lease = (i % 2 == 0 ? one : two).lock("a").tryAcquire().orElseThrow()) {
+          assertTrue(lease.token() > last);
+          last = lease.token();
+        }
+      }
+    } finally {
+      done.set(true);
+    }
+    assertTrue(reaper.get() > 0);
+  }
+
+  @Test
+  void claimsThatArePlacedTogetherOnOneNameGetRisingTokens() throws Exception {
+    try (LockClient locks = client(zk.url(), newNamespace()).turn(Duration.ZERO).connect()) {
+      List<Long> tokens = Collections.synchronizedList(new ArrayList<>());
+      List<FutureTask<Void>> threads = new ArrayList<>();
+      for (int t = 0; t < 16; t++) {
+        threads.add(
+            new FutureTask<>(
+                () -> {
+                  for (int i = 0; i < 20; i++) {
+                    try (Lease lease = locks.lock("a").acquire(PATIENCE)) {
+                      tokens.add(lease.token());
+                    }
+                  }
+                  return null;
+                }));
+      }
+      threads.forEach(task -> new Thread(task).start());
+      for (FutureTask<Void> thread : threads) {
+        thread.get();
+      }
+      assertEquals(tokens.stream().sorted().distinct().toList(), tokens);
+    }
+  }
+
+  private long watchCount() throws Exception {
+    return zk.servers
+        .get(0)
+        .ask("mntr")
+        .lines()
+        .filter(line -> line.startsWith("zk_watch_count"))
+        .mapToLong(line -> Long.parseLong(line.substring(line.indexOf('\t') + 1)))
+        .findFirst()
+        .orElseThrow();
+  }
+
+  /** The engine's checks would hide a missing watch, so here they never reach the store. */
+  private LockClient withoutPolling(String namespace) {
+    Backend real = new ZooKeeperProvider().create(BackendUrl.parse(zk.url()));
+    Backend deaf =
+        new Backend() {
+          @Override
+          public ClaimStore open(StoreContext context) {
+            ClaimStore store = real.open(context);
+            InvocationHandler handler =
+                (proxy, method, arguments) -> {
+                  if (method.getName().equals("check")) {
+                    return Collections.nCopies(
+                        ((List<?>) arguments[0]).size(), ClaimState.waiting());
+                  }
+                  try {
+                    return method.invoke(store, arguments);
+                  } catch (InvocationTargetException thrown) {
+                    throw thrown.getCause();
+                  }
+                };
+            return (ClaimStore)
+                Proxy.newProxyInstance(
+                    getClass().getClassLoader(), new Class<?>[] {ClaimStore.class}, handler);
+          }
+
+          @Override
+          public Set<Capability> capabilities() {
+            return real.capabilities();
+          }
+        };
+    return LockClient.builder()
+        .backend(deaf)
+        .namespace(namespace)
+        .ttl(Duration.ofHours(1))
+        .timeout(PATIENCE)
+        .connect();
+  }
+}
