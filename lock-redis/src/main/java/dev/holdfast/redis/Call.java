@@ -25,6 +25,9 @@ final class Call {
   /** Whether to report a migrating slot at once, rather than wait for it. */
   boolean hasMigrationFallback;
 
+  /** Whether sending it twice would blur its answer. */
+  boolean avoidsRepeat;
+
   boolean asking;
   boolean withBody;
   int failedAttempts;

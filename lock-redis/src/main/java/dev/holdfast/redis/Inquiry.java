@@ -101,9 +101,9 @@ final class Inquiry {
   private boolean ask(HostAndPort node) {
     long deadline = System.nanoTime() + timeoutNanos;
     Lane lane = nodes.lane(node, Traffic.DISCOVERY);
-    Outcome outcome = lane.send(question, 0, deadline);
+    Outcome outcome = lane.send(question, 0, false, deadline);
     if (outcome.failure() != null && outcome.sent()) {
-      outcome = lane.send(question, 0, deadline); // The connection may just have been stale.
+      outcome = lane.send(question, 0, false, deadline); // The connection may just have been stale.
     }
     LockException failure = outcome.failure();
     if (failure != null) {

@@ -26,8 +26,8 @@ final class Lane {
   }
 
   /** Makes one attempt, which ends by the deadline. */
-  Outcome send(List<CommandArguments> commands, int replicas, long deadline) {
-    Exchange mine = new Exchange(commands, replicas);
+  Outcome send(List<CommandArguments> commands, int replicas, boolean avoidsRepeat, long deadline) {
+    Exchange mine = new Exchange(commands, replicas, avoidsRepeat, deadline);
     synchronized (queue) {
       queue.add(mine);
       mine.leads = !led;
@@ -68,10 +68,13 @@ final class Lane {
   }
 
   private void lead(long deadline) {
-    List<Exchange> batch;
+    List<Exchange> batch = new ArrayList<>();
+    // The batch ends at the leader's deadline, so a leader that is short of time goes alone.
+    long latest = deadline + Math.max(0, deadline - System.nanoTime());
     synchronized (queue) {
-      batch = new ArrayList<>(queue);
-      queue.clear();
+      while (!queue.isEmpty() && queue.element().deadline - latest <= 0) {
+        batch.add(queue.remove());
+      }
     }
     Outcome whole = null;
     try {
@@ -97,11 +100,13 @@ final class Lane {
   private Outcome transmit(List<Exchange> batch, long deadline) {
     List<CommandArguments> commands = new ArrayList<>();
     int replicas = 0;
+    boolean avoidsRepeat = false;
     for (Exchange exchange : batch) {
       commands.addAll(exchange.commands);
+      avoidsRepeat |= exchange.avoidsRepeat;
       replicas = Math.max(replicas, exchange.replicas);
     }
-    return link.transmit(commands, replicas, deadline);
+    return link.transmit(commands, replicas, avoidsRepeat, deadline);
   }
 
   private void passLead() {
@@ -125,10 +130,14 @@ final class Lane {
     final Thread thread = Thread.currentThread();
     final List<CommandArguments> commands;
     final int replicas;
+    final boolean avoidsRepeat;
+    final long deadline;
     volatile boolean leads;
     volatile @Nullable Outcome outcome;
 
-    Exchange(List<CommandArguments> commands, int replicas) {
+    Exchange(List<CommandArguments> commands, int replicas, boolean avoidsRepeat, long deadline) {
+      this.avoidsRepeat = avoidsRepeat;
+      this.deadline = deadline;
       this.commands = commands;
       this.replicas = replicas;
     }

@@ -1,6 +1,7 @@
 package dev.holdfast.redis;
 
 import dev.holdfast.BackendUnavailableException;
+import dev.holdfast.LockConfigurationException;
 import dev.holdfast.LockException;
 import java.io.IOException;
 import java.util.ArrayList;
@@ -9,6 +10,7 @@ import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ExecutionException;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.TimeoutException;
+import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 import redis.clients.jedis.CommandArguments;
 import redis.clients.jedis.HostAndPort;
@@ -16,12 +18,19 @@ import redis.clients.jedis.Protocol.Command;
 
 /** A connection to one node that opens on demand. Only its {@link Lane}'s leader transmits. */
 final class Link {
+  private static final long IDLE = TimeUnit.MILLISECONDS.toNanos(100);
+  private static final Pattern REFUSED_BY_TLS =
+      Pattern.compile("fatal alert: (certificate_|bad_certificate|unknown_ca|handshake_failure)");
+
   private final HostAndPort node;
   private final Dialer dialer;
   private final Workers workers;
   private volatile @Nullable CompletableFuture<Watched> connection;
   private volatile boolean closed;
   private long lastRoundTrip;
+  private long lastUsed;
+  private long dialDeadline;
+  private @Nullable CompletableFuture<?> abandonedDial;
 
   private record Watched(Wire wire, Watchdog.Alarm alarm) {}
 
@@ -32,7 +41,9 @@ final class Link {
   }
 
   /** Sends a pipeline, followed by WAIT if {@code replicas} is positive, and reads its replies. */
-  Outcome transmit(List<CommandArguments> commands, int replicas, long deadline) {
+  Outcome transmit(
+      List<CommandArguments> commands, int replicas, boolean avoidsRepeat, long deadline) {
+    dropIfUseless(avoidsRepeat);
     CompletableFuture<Watched> known = connection;
     boolean reused = known != null && known.isDone() && !known.isCompletedExceptionally();
     Watched watched;
@@ -47,6 +58,7 @@ final class Link {
     }
     long now = System.nanoTime();
     long patience = patience(reused, deadline - now);
+    lastUsed = now;
     watched.alarm.set(now + patience);
     boolean usable = false;
     try {
@@ -65,6 +77,30 @@ final class Link {
         connection = null;
         watched.alarm.closeWire();
       }
+    }
+  }
+
+  /**
+   * Gives up a dial that hangs, though only one at a time. If asked, also finds out whether the
+   * server has hung up: after a request that fails, a release can no longer prove a loss.
+   */
+  private void dropIfUseless(boolean checkIdle) {
+    CompletableFuture<Watched> known = connection;
+    if (known == null) {
+      return;
+    }
+    long now = System.nanoTime();
+    if (!known.isDone()) {
+      if (now - dialDeadline > 0 && (abandonedDial == null || abandonedDial.isDone())) {
+        abandonedDial = known.thenAccept(late -> late.alarm.closeWire());
+        connection = null;
+      }
+    } else if (checkIdle
+        && now - lastUsed > IDLE
+        && !known.isCompletedExceptionally()
+        && known.join().wire.hungUp()) {
+      known.join().alarm.closeWire();
+      connection = null;
     }
   }
 
@@ -104,7 +140,10 @@ final class Link {
     return false;
   }
 
-  /** A dial that outlasts its caller serves the next, so a hung DNS server costs one thread. */
+  /**
+   * A dial that outlasts its caller serves the next, so a hung DNS server costs two threads at
+   * most.
+   */
   private CompletableFuture<Watched> dial(long deadline) {
     CompletableFuture<Watched> dialing =
         workers.start(
@@ -113,6 +152,7 @@ final class Link {
               return new Watched(wire, workers.watchdog.watch(wire));
             });
     connection = dialing;
+    dialDeadline = deadline;
     if (closed) {
       close();
     }
@@ -124,6 +164,12 @@ final class Link {
   }
 
   private LockException explain(Throwable cause) {
+    // Under TLS 1.3 the refusal comes after the handshake, in place of the first reply.
+    if (REFUSED_BY_TLS.matcher(cause.toString()).find()) {
+      return new LockConfigurationException(
+          "Redis at " + node + " refused the TLS connection; it may want a client certificate",
+          cause);
+    }
     return cause instanceof LockException known
         ? known
         : new BackendUnavailableException("Cannot reach Redis at " + node + ": " + cause, cause);

@@ -2,13 +2,15 @@ package dev.holdfast.redis;
 
 import dev.holdfast.LockConfigurationException;
 import java.io.IOException;
+import java.security.cert.CertificateException;
 import java.util.List;
+import java.util.Objects;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.function.Function;
+import java.util.stream.Stream;
 import redis.clients.jedis.CommandArguments;
 import redis.clients.jedis.Connection;
 import redis.clients.jedis.HostAndPort;
-import redis.clients.jedis.exceptions.JedisAccessControlException;
 import redis.clients.jedis.exceptions.JedisDataException;
 import redis.clients.jedis.util.Pool;
 
@@ -32,9 +34,20 @@ final class PoolDialer<T> implements Dialer {
       connection.connect();
       connection.setSoTimeout(0);
       return new JedisWire(connection, workers);
-    } catch (JedisAccessControlException e) {
-      throw new LockConfigurationException("Redis refused the Jedis pool's user or password", e);
+    } catch (JedisDataException e) {
+      if (Stream.of("LOADING", "BUSY", "max number of clients")
+          .anyMatch(state -> Replies.isError(e, state))) {
+        throw new IOException(e);
+      }
+      // The server's own words are left out, as "unknown command" quotes the password.
+      throw new LockConfigurationException(
+          "Redis refused the Jedis pool's user, password or database");
     } catch (Exception e) {
+      if (Stream.<Throwable>iterate(e, Objects::nonNull, Throwable::getCause)
+          .anyMatch(CertificateException.class::isInstance)) {
+        throw new LockConfigurationException(
+            "The Jedis pool does not trust the certificate of Redis", e);
+      }
       throw new IOException(e);
     }
   }

@@ -1,5 +1,6 @@
 package dev.holdfast.redis;
 
+import dev.holdfast.BackendUnavailableException;
 import dev.holdfast.ClaimInfo;
 import dev.holdfast.LockException;
 import dev.holdfast.spi.Claim;
@@ -151,6 +152,7 @@ final class RedisStore implements ClaimStore {
     Traffic traffic = replicas > 0 ? Traffic.RELEASES : Traffic.CALLS;
     Call call = removal(claim);
     call.hasMigrationFallback = true;
+    call.avoidsRepeat = true;
     boolean repeated = router.run(call, traffic, deadline).repeated;
     if (call.migrating) {
       List<String> lock = List.of(keys.lock(claim.key()));
@@ -170,8 +172,14 @@ final class RedisStore implements ClaimStore {
   @Override
   public boolean evict(String key, String claimId) {
     Call call = script(Script.EVICT, key, List.of(claimId));
-    return REMOVED.equals(
-        router.run(call, Traffic.CALLS, System.nanoTime() + timeoutNanos).result());
+    call.avoidsRepeat = true;
+    router.run(call, Traffic.CALLS, System.nanoTime() + timeoutNanos);
+    boolean removed = REMOVED.equals(call.result());
+    if (!removed && call.repeated) {
+      throw new BackendUnavailableException(
+          "The claim is gone, but a reply from Redis was lost, so this call may or may not have removed it");
+    }
+    return removed;
   }
 
   private Call script(Script script, String name, List<String> arguments) {

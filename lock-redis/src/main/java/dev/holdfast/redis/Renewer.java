@@ -79,8 +79,7 @@ final class Renewer {
 
   /**
    * Keeps claims alive in a migrating slot. The queue comes first because claims move from it to
-   * the lock key, never back. A claim found in neither keeps its failure, as the two reads are no
-   * proof.
+   * the lock key, never back. So a claim that is in neither is gone.
    */
   private void extendKeyByKey(List<Answer> answers, String ttl, Traffic traffic, long limitNanos) {
     List<Call> inQueue =
@@ -101,7 +100,7 @@ final class Renewer {
     router.runAll(List.copyOf(inLock.values()), traffic, limitNanos);
     for (int i = 0; i < answers.size(); i++) {
       Call call = inLock.get(answers.get(i));
-      if (call != null && call.reply instanceof byte[]) {
+      if (call != null && call.failure == null) {
         accept(answers.get(i), call, inQueue.get(i));
       }
     }

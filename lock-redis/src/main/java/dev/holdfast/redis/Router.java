@@ -124,6 +124,7 @@ final class Router {
     List<Call> sent = new ArrayList<>(calls.size());
     List<CommandArguments> commands = new ArrayList<>(calls.size());
     int replicas = 0;
+    boolean avoidsRepeat = false;
     for (Call call : calls) {
       if (!sent.isEmpty() && !node.equals(nodeOf(call))) {
         open.add(call);
@@ -134,9 +135,10 @@ final class Router {
       }
       commands.add(call.command.build(call.withBody));
       replicas = Math.max(replicas, call.replicas);
+      avoidsRepeat |= call.avoidsRepeat;
       sent.add(call);
     }
-    Outcome outcome = nodes.lane(node, traffic).send(commands, replicas, deadline);
+    Outcome outcome = nodes.lane(node, traffic).send(commands, replicas, avoidsRepeat, deadline);
     boolean nodeFailed =
         outcome.failure() == null
             ? readReplies(node, sent, outcome, open)

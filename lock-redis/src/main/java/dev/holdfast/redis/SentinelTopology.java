@@ -5,6 +5,7 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
+import java.util.concurrent.TimeUnit;
 import org.jspecify.annotations.Nullable;
 import redis.clients.jedis.CommandArguments;
 import redis.clients.jedis.HostAndPort;
@@ -16,13 +17,15 @@ import redis.clients.jedis.Protocol.Command;
  * it.
  */
 final class SentinelTopology implements Topology {
+  private static final long VIEW_LIFE = TimeUnit.SECONDS.toNanos(30);
+
   private final List<HostAndPort> sentinels;
   private final Nodes dataNodes;
   private final Inquiry inquiry;
   private final Map<HostAndPort, View> views = new HashMap<>();
   private volatile @Nullable HostAndPort primary;
 
-  private record View(long epoch, HostAndPort primary) {}
+  private record View(long epoch, HostAndPort primary, long seenAt) {}
 
   SentinelTopology(
       List<HostAndPort> sentinels,
@@ -50,7 +53,13 @@ final class SentinelTopology implements Topology {
     HostAndPort named =
         new HostAndPort(
             Replies.text(address.get(0)), Integer.parseInt(Replies.text(address.get(1))));
-    views.put(sentinel, new View(epoch, named));
+    long now = System.nanoTime();
+    views.put(sentinel, new View(epoch, named, now));
+    // Epochs start again when sentinels are rebuilt, so one that is gone must not win for ever.
+    if (views.values().stream().filter(view -> now - view.seenAt < VIEW_LIFE).count()
+        > sentinels.size() / 2) {
+      views.values().removeIf(view -> now - view.seenAt >= VIEW_LIFE);
+    }
     // Sentinels may spell one primary's address differently, so a tie changes nothing.
     primary =
         views.values().stream()

@@ -2,9 +2,11 @@ package dev.holdfast.redis;
 
 import java.io.IOException;
 import java.net.Socket;
+import java.net.SocketTimeoutException;
 import java.util.List;
 import redis.clients.jedis.CommandArguments;
 import redis.clients.jedis.Protocol;
+import redis.clients.jedis.exceptions.JedisConnectionException;
 import redis.clients.jedis.exceptions.JedisDataException;
 import redis.clients.jedis.util.RedisInputStream;
 import redis.clients.jedis.util.RedisOutputStream;
@@ -38,6 +40,21 @@ final class SocketWire implements Wire {
       return reply == null ? NIL : reply;
     } catch (JedisDataException error) {
       return error;
+    }
+  }
+
+  @Override
+  public boolean hungUp() {
+    try {
+      tcp.setSoTimeout(1);
+      try {
+        in.peek((byte) 0);
+        return true; // Nothing was asked, so these can only be last words.
+      } finally {
+        tcp.setSoTimeout(0);
+      }
+    } catch (IOException | JedisConnectionException e) {
+      return !(e.getCause() instanceof SocketTimeoutException);
     }
   }
 

@@ -114,7 +114,7 @@ final class Subscription implements Runnable {
         commands.add(command("SUBSCRIBE", channel));
       }
     }
-    for (String channel : requested) {
+    for (String channel : List.copyOf(requested)) {
       if (!channels.contains(channel) && requested.remove(channel)) {
         commands.add(command("UNSUBSCRIBE", channel));
       }

@@ -53,10 +53,12 @@ final class Watchdog implements Runnable {
     LockSupport.unpark(thread);
   }
 
+  private record Due(long at) {}
+
   /** The deadline of one wire. Setting it wakes no thread unless the deadline is very near. */
   final class Alarm {
     private final Wire wire;
-    private final AtomicReference<@Nullable Long> deadline = new AtomicReference<>();
+    private final AtomicReference<@Nullable Due> deadline = new AtomicReference<>();
     private volatile boolean rang;
 
     private Alarm(Wire wire) {
@@ -65,7 +67,7 @@ final class Watchdog implements Runnable {
 
     /** Sets the deadline, unless one is running. */
     void set(long nanoTime) {
-      if (deadline.compareAndSet(null, nanoTime) && (scanning || nanoTime - wakeAt < 0)) {
+      if (deadline.compareAndSet(null, new Due(nanoTime)) && (scanning || nanoTime - wakeAt < 0)) {
         LockSupport.unpark(thread);
       }
     }
@@ -89,9 +91,9 @@ final class Watchdog implements Runnable {
     }
 
     private long ringIfDue(long now) {
-      Long due = deadline.get();
-      if (due != null && due - now > 0) {
-        return due - now;
+      Due due = deadline.get();
+      if (due != null && due.at - now > 0) {
+        return due.at - now;
       }
       if (due != null && deadline.compareAndSet(due, null)) {
         rang = true;

@@ -17,6 +17,11 @@ interface Wire {
   /** Returns the next reply. A server's error is returned, as a {@code JedisDataException}. */
   Object read() throws IOException;
 
+  /** Tells whether the server has hung up, if that can be seen. It may take a millisecond. */
+  default boolean hungUp() {
+    return false;
+  }
+
   /** Ends the connection, and any read or write on it, without blocking. Any thread may call it. */
   void close();
 }

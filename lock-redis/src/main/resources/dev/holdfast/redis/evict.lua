@@ -2,6 +2,7 @@
 --#include grant-number.lua
 --#include queue.lua
 --#include remove-claim.lua
+requirePrimary()
 local id, removed = ARGV[1], false
 if string.match(id, '^%x+%-%d+$') then
   removed = remove(id)

@@ -1,7 +1,8 @@
--- The stored format; docs/redis.md describes it.
+-- The stored format; docs/redis.md describes it. Words that a later version appends to a value
+-- are ignored, and travel with the owner.
 local SHARED, WAITERS, HOLDERS = 'holdfast:shared', 'waiters', 'holders'
-local HOLDER_FORMAT = '^(%x+%-%d+) (%d+) (%d+) (%S*)$' -- id, grant number, since, owner
-local ENTRY_FORMAT = '^(%d+) (%d+) (%d+) (%d+) (%S*)$' -- expiry, limit, grant number, since, owner
+local HOLDER_FORMAT = '^(%x+%-%d+) (%d+) (%d+) (%S*)' -- id, grant number, since, owner
+local ENTRY_FORMAT = '^(%d+) (%d+) (%d+) (%d+) (.*)' -- expiry, limit, grant number, since, owner
 local WAITING, ABSENT = 0, -1 -- the answer for a granted claim is its number, as text
 
 local clock = redis.call('TIME')

@@ -12,7 +12,7 @@ local function addRing(ring, held)
   while id ~= ring do
     local expiry, limit, _, since, owner = string.match(fields[id], ENTRY_FORMAT)
     if tonumber(expiry) > now then
-      claims[#claims + 1] = {id, held, tonumber(limit), owner, since, 1}
+      claims[#claims + 1] = {id, held, tonumber(limit), string.match(owner, '^%S*'), since, 1}
     end
     id = fields[id .. '>']
   end

@@ -25,4 +25,5 @@ elseif ARGV[5] == '1' then
   append(WAITERS, claim)
   return finish(WAITING)
 end
+requirePrimary()
 return finish(ABSENT)

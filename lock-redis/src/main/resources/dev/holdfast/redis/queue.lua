@@ -16,7 +16,7 @@ local queueChanged, sharingChanged = false, false
 -- A summary of the shared holders. None of them expires before `due`.
 local holders, smallestLimit, largestLimit, due = 0, 0, 0, 0
 if header[3] then
-  local a, b, c, d = string.match(header[3], '^(%d+) (%d+) (%d+) (%d+)$')
+  local a, b, c, d = string.match(header[3], '^(%d+) (%d+) (%d+) (%d+)')
   holders, smallestLimit, largestLimit, due = tonumber(a), tonumber(b), tonumber(c), tonumber(d)
 end
 
@@ -25,6 +25,12 @@ local function exclusiveHolder()
   if type(value) == 'string' then
     return string.match(value, HOLDER_FORMAT)
   end
+end
+
+-- A demoted node may lack a claim that its successor has. This write changes nothing, but a replica
+-- refuses it, so an answer that would otherwise only read is sure to come from a primary.
+local function requirePrimary()
+  redis.call('HDEL', queue, '')
 end
 
 local function read(id)

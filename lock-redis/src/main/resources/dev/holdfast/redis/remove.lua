@@ -10,5 +10,8 @@ end
 --#include queue.lua
 --#include remove-claim.lua
 local alive, granted = remove(ARGV[1])
+if not alive then
+  requirePrimary()
+end
 grantWaiters()
 return finish(alive and granted and 1 or 0)

@@ -23,6 +23,7 @@ local function dropDeadNeighbours(id, side)
   end
 end
 
+requirePrimary()
 grantWaiters()
 local answers, waiter = {}, nil
 for i = 2, #ARGV do

@@ -162,4 +162,17 @@ class ClusterSlotsTest {
       assertTrue(SecuredRedisTest.refusal(node.url()).contains("redis-cluster://"));
     }
   }
+
+  @Test
+  void aHolderThatWasDroppedIsToldDuringAMigration() {
+    TestContext client = new TestContext("dropped");
+    try (ClaimStore store = client.open(CLUSTER.url())) {
+      Claim held = client.claim("dropped", 1);
+      store.place(held, true);
+      CLUSTER.dropClaims("dropped", "dropped");
+      ClusterFixture.Migration migration = CLUSTER.migrate("dropped");
+      assertEquals(ClaimState.Status.ABSENT, store.verify(held).status());
+      migration.finish();
+    }
+  }
 }

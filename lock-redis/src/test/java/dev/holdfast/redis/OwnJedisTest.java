@@ -89,4 +89,11 @@ class OwnJedisTest {
     assertEquals(0, run.waitFor(), output);
     assertTrue(output.contains("jedis-" + version + ".jar"), output);
   }
+
+  @Test
+  void aPoolWithAWrongDatabaseIsAConfigurationError() {
+    try (RedisClient jedis = RedisClient.create(redis.url() + "/99")) {
+      assertThrows(LockConfigurationException.class, () -> connect(jedis));
+    }
+  }
 }

@@ -13,6 +13,7 @@ import dev.holdfast.Lease;
 import dev.holdfast.LockClient;
 import dev.holdfast.LockConfigurationException;
 import dev.holdfast.spi.ClaimStore;
+import dev.holdfast.tck.Await;
 import dev.holdfast.tck.server.Ports;
 import dev.holdfast.tck.server.PrivateCa;
 import dev.holdfast.tck.server.RedisServer;
@@ -20,6 +21,7 @@ import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
+import java.util.concurrent.TimeUnit;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
@@ -111,6 +113,25 @@ class SecuredRedisTest {
       assertTrue(
           refusal("rediss://localhost:" + port + "?ca=" + stranger.caCertificate())
               .contains("not trusted"));
+    }
+  }
+
+  @Test
+  void anIdleTlsConnectionStillReleases() throws Exception {
+    int port = Ports.free();
+    try (PrivateCa ca = PrivateCa.create();
+        RedisServer server = tlsServer(ca, port);
+        LockClient locks =
+            LockClient.connect(
+                "rediss://localhost:" + port + "?ttl=1h&timeout=20s&ca=" + ca.caCertificate())) {
+      Lease lease = locks.lock("a").acquire();
+      long connections = number(info(server, "stats"), "total_connections_received:");
+      long start = System.nanoTime();
+      Await.until(
+          "the connection counts as idle",
+          () -> System.nanoTime() - start > TimeUnit.MILLISECONDS.toNanos(100));
+      lease.close();
+      assertEquals(connections, number(info(server, "stats"), "total_connections_received:"));
     }
   }
 

@@ -8,7 +8,9 @@ import static org.junit.jupiter.api.Assertions.assertThrows;
 import static org.junit.jupiter.api.Assertions.assertTrue;
 
 import dev.holdfast.BackendUnavailableException;
+import dev.holdfast.Lease;
 import dev.holdfast.LockClient;
+import dev.holdfast.LockLostException;
 import dev.holdfast.LossCause;
 import dev.holdfast.spi.Claim;
 import dev.holdfast.spi.ClaimStore;
@@ -130,5 +132,31 @@ class ServerStatesTest {
     on(server, redis -> redis.aclSetUser("default", "-wait"));
     assertTrue(
         SecuredRedisTest.refusal(server.url() + "?replicas=1").contains("needs the WAIT command"));
+  }
+
+  @Test
+  void aDemotedNodeCannotSayThatAClaimIsGone() {
+    TestContext client = new TestContext("holdfast");
+    Claim elsewhere = client.claim("a", 1);
+    try (RedisServer primary = new RedisServer().fromBinary().start();
+        ClaimStore store = client.open(server.url())) {
+      on(server, redis -> redis.replicaof("127.0.0.1", primary.port()));
+      assertThrows(BackendUnavailableException.class, () -> store.renew(List.of(elsewhere)));
+      assertThrows(BackendUnavailableException.class, () -> store.check(List.of(elsewhere)));
+      assertThrows(BackendUnavailableException.class, () -> store.remove(elsewhere));
+    }
+  }
+
+  @Test
+  void closeReportsAGrantLostInARestartBeforeAnyRenewalHas() throws Exception {
+    try (LockClient locks = LockClient.connect(server.url() + "?ttl=1h")) {
+      Lease lease = locks.lock("a").acquire();
+      long start = System.nanoTime();
+      server.restart();
+      Await.until(
+          "the connection counts as idle",
+          () -> System.nanoTime() - start > TimeUnit.MILLISECONDS.toNanos(100));
+      assertThrows(LockLostException.class, lease::close);
+    }
   }
 }
