@@ -34,12 +34,12 @@ public final class RedisBackend implements Backend {
   }
 
   /** Uses the {@code getPool()} of a {@code RedisClient} or a {@code JedisPooled}. */
-  public static RedisBackend using(Pool<Connection> pool) {
+  public static RedisBackend of(Pool<Connection> pool) {
     return around(new PoolDialer<>(requireNonNull(pool, "pool"), connection -> connection));
   }
 
   /** Uses a {@code JedisPool} or a {@code JedisSentinelPool}. */
-  public static RedisBackend usingJedisPool(Pool<Jedis> pool) {
+  public static RedisBackend ofJedisPool(Pool<Jedis> pool) {
     return around(new PoolDialer<>(requireNonNull(pool, "pool"), Jedis::getConnection));
   }
 

@@ -61,6 +61,25 @@ final class ClusterFixture extends RedisFixture {
   }
 
   private void awaitHealthy() {
+    // An election that a node loses by an old epoch or a missing link is not repeated for minutes.
+    Await.until(
+        "the nodes agree on the epoch",
+        () ->
+            nodes.stream()
+                    .map(node -> number(on(node, Jedis::clusterInfo), "cluster_current_epoch:"))
+                    .distinct()
+                    .count()
+                == 1);
+    for (RedisServer node : nodes) {
+      Await.until(
+          node + " is linked to all others",
+          () ->
+              on(node, Jedis::clusterNodes)
+                      .lines()
+                      .filter(line -> line.contains(" connected") && !line.contains("handshake"))
+                      .count()
+                  == nodes.size());
+    }
     for (RedisServer node : nodes) {
       Await.until(
           node + " sees the whole cluster",
@@ -124,12 +143,12 @@ final class ClusterFixture extends RedisFixture {
     awaitHealthy();
   }
 
-  /** Kills a primary, has its replica elected, and brings it back as a replica. */
+  /** Kills a primary, has its replica take over, and brings it back as a replica. */
   void kill(RedisServer primary) {
     RedisServer heir = replicaOf(primary);
     awaitReplication(primary);
     primary.kill();
-    promote(heir, redis -> redis.clusterFailover(ClusterFailoverOption.FORCE));
+    promote(heir, redis -> redis.clusterFailover(ClusterFailoverOption.TAKEOVER));
     primary.start();
     awaitFollowing(primary, heir);
   }
@@ -181,9 +200,8 @@ final class ClusterFixture extends RedisFixture {
     }
 
     void finish() {
-      List<String> keys;
-      while (!(keys = on(source, redis -> redis.clusterGetKeysInSlot(slot, 100))).isEmpty()) {
-        keys.forEach(this::move);
+      while (on(source, redis -> redis.clusterCountKeysInSlot(slot)) > 0) {
+        on(source, redis -> redis.clusterGetKeysInSlot(slot, 100)).forEach(this::move);
       }
       String owner = id(target);
       on(target, redis -> redis.clusterSetSlotNode(slot, owner));

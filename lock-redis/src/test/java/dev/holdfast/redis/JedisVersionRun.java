@@ -32,7 +32,7 @@ final class JedisVersionRun {
                 DefaultJedisClientConfig.builder().build());
         JedisPool jedises = new JedisPool("127.0.0.1", port)) {
       for (RedisBackend backend :
-          List.of(RedisBackend.using(connections), RedisBackend.usingJedisPool(jedises))) {
+          List.of(RedisBackend.of(connections), RedisBackend.ofJedisPool(jedises))) {
         TestContext client =
             new TestContext("holdfast", Duration.ofMinutes(5), Duration.ofSeconds(3));
         try (ClaimStore store = backend.open(client)) {

@@ -29,7 +29,7 @@ class OwnJedisTest {
   }
 
   private static LockClient connect(RedisClient jedis) {
-    LockClient locks = LockClient.builder().backend(RedisBackend.using(jedis.getPool())).connect();
+    LockClient locks = LockClient.builder().backend(RedisBackend.of(jedis.getPool())).connect();
     return locks;
   }
 
@@ -57,7 +57,7 @@ class OwnJedisTest {
               .toList();
       try (LockClient locks =
               LockClient.builder()
-                  .backend(RedisBackend.using(jedis.getPool()))
+                  .backend(RedisBackend.of(jedis.getPool()))
                   .ttl(redis.ttl())
                   .connect();
           LockClient rival = connect(jedis)) {

@@ -38,8 +38,7 @@ class SentinelFailoverTest {
     redis.awaitReadyToFailOver();
     try (JedisSentinelPool pool = new JedisSentinelPool("locks", sentinels);
         LockClient holder = LockClient.connect(url);
-        LockClient rival =
-            LockClient.builder().backend(RedisBackend.usingJedisPool(pool)).connect();
+        LockClient rival = LockClient.builder().backend(RedisBackend.ofJedisPool(pool)).connect();
         Load load = new Load(url, "busy", true)) {
       Lease held = holder.lock("a").acquire();
       CompletableFuture<Lease> waiter = rival.lock("a").acquireAsync(Duration.ofMinutes(2));
