@@ -231,10 +231,25 @@ final class ZooKeeperStore implements ClaimStore {
     if (driver.isBorrowed()) {
       claims.values().forEach(ZooKeeperStore::startRemoval);
     }
-    sessions.latest().ifPresent(session -> session.wire().run(session::tidy));
-    if (!driver.isBorrowed()) {
-      sessions.latest().ifPresent(session -> session.wire().markClosed());
+    try {
+      sessions.latest().ifPresent(this::sendLastRequests);
+    } finally {
+      driver.close();
     }
-    driver.close();
+  }
+
+  /** Waits until they are sent, not answered: another thread may be running the series. */
+  private void sendLastRequests(Session session) {
+    Wire wire = session.wire();
+    CompletableFuture<Boolean> sent = new CompletableFuture<>();
+    wire.run(
+        () -> {
+          session.tidy();
+          if (!driver.isBorrowed()) {
+            wire.markClosed();
+          }
+          sent.complete(true);
+        });
+    wire.await(sent, sessions.giveUpAt());
   }
 }

@@ -19,10 +19,15 @@ final class Ensemble extends ZooKeeperFixture {
   private static final int SIZE = 3;
 
   private final Map<Set<ZooKeeperServer>, Relay> links;
+  private final List<PatientPort> quorumPorts;
 
-  private Ensemble(List<ZooKeeperServer> servers, Map<Set<ZooKeeperServer>, Relay> links) {
+  private Ensemble(
+      List<ZooKeeperServer> servers,
+      Map<Set<ZooKeeperServer>, Relay> links,
+      List<PatientPort> quorumPorts) {
     super(servers);
     this.links = links;
+    this.quorumPorts = quorumPorts;
   }
 
   /** Starts members that go on answering for this many ticks of 100 ms once they are cut off. */
@@ -30,8 +35,10 @@ final class Ensemble extends ZooKeeperFixture {
     List<ZooKeeperServer> servers =
         IntStream.rangeClosed(1, SIZE).mapToObj(id -> new ZooKeeperServer().id(id)).toList();
     Map<Set<ZooKeeperServer>, Relay> links = new HashMap<>();
+    List<PatientPort> quorumPorts = new ArrayList<>();
     for (int to = 0; to < SIZE; to++) {
       int quorumPort = Ports.free();
+      quorumPorts.add(new PatientPort(quorumPort));
       int electionPort = Ports.free();
       for (int from = 0; from < SIZE; from++) {
         String ports = quorumPort + ":" + electionPort;
@@ -40,7 +47,9 @@ final class Ensemble extends ZooKeeperFixture {
               links.computeIfAbsent(
                   Set.of(servers.get(from), servers.get(to)), ends -> new Relay());
           ports =
-              link.forward("127.0.0.1", quorumPort) + ":" + link.forward("127.0.0.1", electionPort);
+              link.forward("127.0.0.1", quorumPorts.get(to).port())
+                  + ":"
+                  + link.forward("127.0.0.1", electionPort);
         }
         servers.get(from).config("server." + (to + 1) + "=127.0.0.1:" + ports);
       }
@@ -51,9 +60,10 @@ final class Ensemble extends ZooKeeperFixture {
     } catch (RuntimeException failure) {
       servers.forEach(ZooKeeperServer::close);
       links.values().forEach(Relay::close);
+      quorumPorts.forEach(PatientPort::close);
       throw failure;
     }
-    return new Ensemble(servers, links);
+    return new Ensemble(servers, links, quorumPorts);
   }
 
   ZooKeeperServer leader() {
@@ -121,5 +131,6 @@ final class Ensemble extends ZooKeeperFixture {
   public void close() {
     super.close();
     links.values().forEach(Relay::close);
+    quorumPorts.forEach(PatientPort::close);
   }
 }
