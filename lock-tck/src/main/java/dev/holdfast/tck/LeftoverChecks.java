@@ -108,7 +108,8 @@ final class LeftoverChecks {
     LockClient other = stage.client();
     List<WeakReference<String>> names = new ArrayList<>();
     for (int i = 0; i < 30; i++) {
-      String name = NAME + i;
+      // With a space it is not its own encoding, which a driver may keep in a bounded cache.
+      String name = NAME + " " + i;
       names.add(new WeakReference<>(name));
       Lease lease = hold(one.lock(name));
       assertTrue(other.lock(name).tryAcquire(Duration.ofMillis(2)).isEmpty());

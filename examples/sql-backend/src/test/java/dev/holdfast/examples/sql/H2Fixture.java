@@ -19,8 +19,6 @@ final class H2Fixture implements BackendFixture {
     System.setProperty("h2.bindAddress", "127.0.0.1");
     // After a wrong password H2 delays logins, which would disturb the tests running beside it.
     System.setProperty("h2.delayWrongPasswordMin", "0");
-    // The driver caches the last strings that it saw, which the kit would take for leaked names.
-    System.setProperty("h2.objectCache", "false");
   }
 
   private final Path directory;
