@@ -1,5 +1,6 @@
 package dev.holdfast.engine;
 
+import static java.util.concurrent.TimeUnit.MICROSECONDS;
 import static java.util.concurrent.TimeUnit.MILLISECONDS;
 
 import java.util.concurrent.locks.LockSupport;
@@ -11,6 +12,8 @@ final class BlockingWaiter extends Waiter {
    * An interrupted caller stays this long to see its claim removed; then that goes on without it.
    */
   static final long CLEAN_UP_AFTER_INTERRUPT_NANOS = MILLISECONDS.toNanos(250);
+
+  static final long STAY_AWAKE_NANOS = MICROSECONDS.toNanos(300);
 
   private final Thread thread = Thread.currentThread();
   private final Engine engine;
@@ -27,6 +30,9 @@ final class BlockingWaiter extends Waiter {
     boolean waitIsOver = engine.now() - waitEnd >= 0;
     // A request on this thread cannot be cut short, so only the first may start after the wait.
     Line line = engine.enqueue(lock, this, waitIsOver, firstRequest || !waitIsOver);
+    if (expectsHandOff) {
+      stayAwake();
+    }
     try {
       if (!await(waitEnd, interruptible) && !(interrupted && interruptible)) {
         line.onWaitEnded(this);
@@ -45,6 +51,17 @@ final class BlockingWaiter extends Waiter {
       if (interrupted) {
         thread.interrupt();
       }
+    }
+  }
+
+  /**
+   * Waking a parked thread costs more than a short critical section, and halves a hot lock's rate.
+   */
+  @SuppressWarnings("ThreadPriorityCheck") // Spinning instead would take the core from the holder.
+  private void stayAwake() {
+    long until = engine.now() + STAY_AWAKE_NANOS;
+    while (!isSettled() && engine.now() - until < 0) {
+      Thread.yield();
     }
   }
 

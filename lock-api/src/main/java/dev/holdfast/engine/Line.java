@@ -70,6 +70,10 @@ final class Line {
   /** The latest failure, until the store answers about a claim again. */
   private @Nullable LockException outage;
 
+  /** The time between the latest two leases of a turn. */
+  private long handOffGapNanos = Nanos.FOREVER;
+
+  private long lentAt;
   private boolean everPlaced;
   private boolean retired;
 
@@ -90,6 +94,8 @@ final class Line {
       return Joined.TO_WAIT;
     }
     waiters.add(waiter);
+    waiter.expectsHandOff =
+        isGranted() && handOffGapNanos < BlockingWaiter.STAY_AWAKE_NANOS / waiters.size();
     if (oneAttempt) {
       overdue.add(waiter);
     }
@@ -372,6 +378,7 @@ final class Line {
     outage = null;
     granted.grantNumber = grantNumber;
     granted.grantedAt = engine.now();
+    lentAt = granted.grantedAt;
     granted.phase = Phase.GRANTED;
     lendToNext(granted).wake();
   }
@@ -419,6 +426,8 @@ final class Line {
         working = true;
         return true;
       }
+      handOffGapNanos = now - lentAt;
+      lentAt = now;
       next = lendToNext(granted);
     }
     // Outside the monitor, which the woken thread will want at once.
