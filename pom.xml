@@ -33,6 +33,7 @@
     <junit.version>5.14.5</junit.version>
     <!-- Test JVMs are short-lived and share few cores with their servers, so the optimising compiler only costs time. -->
     <test.jvm.options>-XX:TieredStopAtLevel=1 -XX:+UseSerialGC -Xmx1g</test.jvm.options>
+    <test.forks>1</test.forks>
     <errorprone.options>-Xplugin:ErrorProne -XepDisableWarningsInGeneratedCode</errorprone.options>
   </properties>
 
@@ -106,8 +107,18 @@
           <configuration>
             <argLine>${test.jvm.options}</argLine>
             <useModulePath>false</useModulePath>
+            <!-- Most tests wait for leases on servers of their own, so two JVMs overlap well. -->
+            <forkCount>${test.forks}</forkCount>
+            <!-- history.sh runs these. For one server, the contract's own history check is the same run. -->
+            <excludes>
+              <exclude>**/RedisHistoryTest.java</exclude>
+              <exclude>**/ZooKeeperHistoryTest.java</exclude>
+              <exclude>**/EtcdHistoryTest.java</exclude>
+              <exclude>**/SqlHistoryTest.java</exclude>
+              <exclude>**/*$*</exclude>
+            </excludes>
             <systemPropertyVariables>
-              <org.slf4j.simpleLogger.logFile>${project.build.directory}/test.log</org.slf4j.simpleLogger.logFile>
+              <org.slf4j.simpleLogger.logFile>${project.build.directory}/test-${surefire.forkNumber}.log</org.slf4j.simpleLogger.logFile>
               <org.slf4j.simpleLogger.showDateTime>true</org.slf4j.simpleLogger.showDateTime>
             </systemPropertyVariables>
           </configuration>

@@ -9,4 +9,4 @@ ensure_installed redis-server redis-server redis
 ensure_installed etcd etcd-server etcd
 ensure_installed etcdctl etcd-client etcd
 
-mvn --batch-mode --no-transfer-progress --fail-at-end clean verify "$@"
+mvn --batch-mode --no-transfer-progress --fail-at-end --threads 2 clean verify "$@"

@@ -12,6 +12,7 @@
   <description>The lock API, the backend SPI, the engine and the in-memory backend.</description>
 
   <properties>
+    <test.forks>2</test.forks>
     <!-- With one processor Lincheck parks its idle threads; otherwise they spin on every core. -->
     <test.jvm.options>-XX:TieredStopAtLevel=1 -XX:+UseSerialGC -Xmx1g -XX:ActiveProcessorCount=1</test.jvm.options>
   </properties>

@@ -11,6 +11,10 @@
   <artifactId>lock-redis</artifactId>
   <description>Holdfast on Redis and Valkey.</description>
 
+  <properties>
+    <test.forks>2</test.forks>
+  </properties>
+
   <dependencies>
     <dependency>
       <groupId>dev.holdfast</groupId>
@@ -49,13 +53,6 @@
               <Automatic-Module-Name>dev.holdfast.redis</Automatic-Module-Name>
             </manifestEntries>
           </archive>
-        </configuration>
-      </plugin>
-      <plugin>
-        <artifactId>maven-surefire-plugin</artifactId>
-        <configuration>
-          <!-- These tests mostly wait for servers, and each class has its own. -->
-          <forkCount>2</forkCount>
         </configuration>
       </plugin>
       <plugin>

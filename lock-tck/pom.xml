@@ -11,6 +11,10 @@
   <artifactId>lock-tck</artifactId>
   <description>The lock contract as JUnit Jupiter tests, with its fault tools.</description>
 
+  <properties>
+    <test.forks>2</test.forks>
+  </properties>
+
   <dependencies>
     <dependency>
       <groupId>dev.holdfast</groupId>

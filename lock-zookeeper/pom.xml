@@ -12,6 +12,7 @@
   <description>Holdfast on ZooKeeper.</description>
 
   <properties>
+    <test.forks>2</test.forks>
     <netty.version>4.2.20.Final</netty.version>
   </properties>
 
@@ -95,16 +96,6 @@
               <Automatic-Module-Name>dev.holdfast.zookeeper</Automatic-Module-Name>
             </manifestEntries>
           </archive>
-        </configuration>
-      </plugin>
-      <plugin>
-        <artifactId>maven-surefire-plugin</artifactId>
-        <configuration>
-          <!-- Most of these tests wait for sessions to expire, so two JVMs overlap well. -->
-          <forkCount>2</forkCount>
-          <systemPropertyVariables>
-            <org.slf4j.simpleLogger.logFile>${project.build.directory}/test-${surefire.forkNumber}.log</org.slf4j.simpleLogger.logFile>
-          </systemPropertyVariables>
         </configuration>
       </plugin>
     </plugins>

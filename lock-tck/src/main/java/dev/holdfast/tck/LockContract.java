@@ -1,5 +1,6 @@
 package dev.holdfast.tck;
 
+import java.util.HashSet;
 import java.util.List;
 import java.util.Optional;
 import java.util.Set;
@@ -25,7 +26,8 @@ public abstract class LockContract {
   protected abstract BackendFixture startFixture() throws Exception;
 
   /**
-   * Returns the numbers of the rules to test, such as {@code X1}; an empty set means all. By
+   * Returns the numbers of the rules to test, such as {@code X1}; an empty set means all. Words
+   * after a number, as in {@code X1 threads}, choose only the tests whose names start so. By
    * default they come from the system property {@code holdfast.tck.rules}, separated by commas.
    */
   protected Set<String> rules() {
@@ -37,11 +39,7 @@ public abstract class LockContract {
   /** Starts the run, and returns a test for each check. JUnit calls this and closes the stream. */
   @TestFactory
   public final Stream<DynamicTest> contract() throws Exception {
-    List<Rule> chosen = rules().stream().map(Rule::named).toList();
-    List<Check> checks =
-        Check.all().stream()
-            .filter(check -> chosen.isEmpty() || chosen.contains(check.rule()))
-            .toList();
+    List<Check> checks = chosenChecks();
     BackendFixture fixture = startFixture();
     ContractRun run;
     try {
@@ -55,6 +53,22 @@ public abstract class LockContract {
         .onClose(run::close)
         .onClose(fixture::close)
         .onClose(() -> printScorecard(run));
+  }
+
+  private List<Check> chosenChecks() {
+    List<Check> all = Check.all();
+    Set<Check> chosen = new HashSet<>();
+    for (String choice : rules()) {
+      String[] ruleAndWords = choice.strip().split(" ", 2);
+      String start =
+          Rule.named(ruleAndWords[0]) + " " + (ruleAndWords.length > 1 ? ruleAndWords[1] : "");
+      List<Check> matches = all.stream().filter(check -> check.name().startsWith(start)).toList();
+      if (matches.isEmpty()) {
+        throw new IllegalArgumentException("No test's name starts with " + start);
+      }
+      chosen.addAll(matches);
+    }
+    return all.stream().filter(check -> chosen.isEmpty() || chosen.contains(check)).toList();
   }
 
   private static DynamicTest asTest(ContractRun run, Check check) {

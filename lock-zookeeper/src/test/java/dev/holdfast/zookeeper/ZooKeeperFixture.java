@@ -19,7 +19,9 @@ class ZooKeeperFixture implements BackendFixture {
 
   ZooKeeperFixture(List<ZooKeeperServer> running) {
     servers = running;
-    operator = curator().build();
+    // A server that is just starting may accept a connection and never answer it. The client then
+    // waits for a whole session timeout, which by default is a minute.
+    operator = curator().sessionTimeoutMs(5_000).connectionTimeoutMs(5_000).build();
     operator.start();
   }
 

@@ -37,7 +37,9 @@ class BrokenBackendsTest {
     List<DynamicTest> tests = new ArrayList<>();
     for (Flaw flaw : Flaw.values()) {
       Future<List<String>> failures =
-          threads.submit(() -> failures(() -> TutorialFixture.with(flaw), Set.of(flaw.rule)));
+          threads.submit(
+              () ->
+                  failures(() -> TutorialFixture.with(flaw), Set.of(flaw.rule + " " + flaw.check)));
       tests.add(
           dynamicTest(flaw + " fails " + flaw.rule, () -> assertCaught(flaw, failures.get())));
     }

@@ -20,8 +20,10 @@ class BrokenHistoryTest {
     try (TutorialFixture fixture = TutorialFixture.with(Flaw.SET_WITHOUT_NX)) {
       String message =
           assertThrows(AssertionError.class, HistoryCheck.of(fixture)::run).getMessage();
+      // Two leases that overlap show as too many holders, or as tokens out of order.
       assertTrue(
-          message.matches("(?s).* seed -?\\d+ failed.*\nX1: .*\n +\\w+ lease .*\n +\\w+ lease .*"),
+          message.matches(
+              "(?s).* seed -?\\d+ failed.*\n(X1: |F1: a lease was valid after).*\n +\\w+ lease .*\n +\\w+ lease .*"),
           message);
     }
   }
