@@ -26,8 +26,8 @@ import org.jspecify.annotations.Nullable;
  * already. Then it leaves with all that have queued up when the next answer arrives.
  */
 final class Writes {
-  /** One being synced to disk, and one on its way. More would only make them smaller. */
-  private static final int MAX_IN_FLIGHT = 2;
+  /** A second would only make the transactions smaller, and measures slower. */
+  private static final int MAX_IN_FLIGHT = 1;
 
   /**
    * The outcome of one write.

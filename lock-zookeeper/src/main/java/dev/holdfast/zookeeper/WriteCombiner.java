@@ -18,7 +18,8 @@ final class WriteCombiner {
   private record Write(
       List<Op> ops, @Nullable String joinedLock, Consumer<Reply<List<OpResult>>> then) {}
 
-  private static final int MAX_IN_FLIGHT = 2;
+  /** A second would only make the transactions smaller, and measures slower. */
+  private static final int MAX_IN_FLIGHT = 1;
 
   /** Keeps a transaction of the largest claims at half of a server's default packet limit. */
   private static final int MAX_WRITES = 100;
