@@ -103,16 +103,18 @@ final class Bench implements Callable<Integer> {
         Relay relay = new Relay()) {
       relay.delay(delay, Duration.ZERO);
       int port = delay.isZero() ? server.port() : relay.forward(Store.HOST, server.port());
-      for (int round = 1; round <= rounds; round++) {
+      // ZooKeeper is a JVM too. Round 0 warms it up, or the first contender would pay for that.
+      for (int round = store == Store.ZOOKEEPER ? 0 : 1; round <= rounds; round++) {
         for (Contender contender : order) {
           System.err.printf(
               "%s, round %d of %d: %s%n", store.label, round, rounds, contender.label);
           List<Object> arguments =
-              new ArrayList<>(
-                  List.of(store, contender, port, server.port(), stockPort, warmUp, length));
+              new ArrayList<>(List.of(store, contender, port, server.port(), stockPort));
+          arguments.addAll(
+              round == 0 ? List.of(warmUp.dividedBy(2), Duration.ZERO) : List.of(warmUp, length));
           arguments.addAll(workloads);
           List<String> lines = Jvm.run(Worker.class, jvmOptions, arguments);
-          for (int i = 0; i < workloads.size(); i++) {
+          for (int i = 0; i < lines.size(); i++) {
             results.add(store, workloads.get(i), contender, Measurement.parse(lines.get(i)));
           }
         }

@@ -8,6 +8,7 @@ import dev.holdfast.tck.server.ServerProcess;
 import dev.holdfast.tck.server.ZooKeeperServer;
 import java.io.IOException;
 import java.io.InputStream;
+import java.net.InetAddress;
 import java.net.Socket;
 import java.net.URI;
 import java.util.Locale;
@@ -59,7 +60,7 @@ enum Store {
         }
       }
       case ZOOKEEPER -> {
-        try (Socket socket = new Socket(HOST, port)) {
+        try (Socket socket = new Socket(InetAddress.getLoopbackAddress(), port)) {
           socket.getOutputStream().write("srvr".getBytes(UTF_8));
           yield sum("Received: (\\d+)", new String(socket.getInputStream().readAllBytes(), UTF_8));
         }

@@ -38,7 +38,7 @@ final class Worker {
     for (Workload workload : workloads) {
       new Trial(workload, stock).run(clients, Duration.ZERO, warmUpEach, requests);
     }
-    for (Workload workload : workloads) {
+    for (Workload workload : length.isZero() ? List.<Workload>of() : workloads) {
       System.out.println(
           new Trial(workload, stock).run(clients, SETTLE, length, requests).format());
     }
