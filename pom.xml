@@ -110,6 +110,10 @@
             <!-- Most tests wait for leases on servers of their own, so two JVMs overlap well. -->
             <forkCount>${test.forks}</forkCount>
             <!-- history.sh runs these. For one server, the contract's own history check is the same run. -->
+            <!-- The contract's tests are dynamic, and only their display names carry the rule. -->
+            <statelessTestsetReporter implementation="org.apache.maven.plugin.surefire.extensions.junit5.JUnit5Xml30StatelessReporter">
+              <usePhrasedTestCaseMethodName>true</usePhrasedTestCaseMethodName>
+            </statelessTestsetReporter>
             <excludes>
               <exclude>**/RedisHistoryTest.java</exclude>
               <exclude>**/ZooKeeperHistoryTest.java</exclude>

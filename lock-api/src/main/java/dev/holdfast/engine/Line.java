@@ -511,13 +511,14 @@ final class Line {
   }
 
   private void end(Ticket live, LossCause cause) {
-    abandon(live);
     cancelPause();
     SingleLease loser = holder;
     holder = null;
     if (loser != null) {
       loser.lose(cause);
     }
+    // Last, since from here on another line may remove the claim without this monitor.
+    abandon(live);
   }
 
   /** Ends a claim whose removal tells no holder anything, so that any line may make it. */

@@ -1,11 +1,13 @@
 package dev.holdfast.engine;
 
 import static org.junit.jupiter.api.Assertions.assertEquals;
+import static org.junit.jupiter.api.Assertions.assertFalse;
 import static org.junit.jupiter.api.Assertions.assertThrows;
 import static org.junit.jupiter.api.Assertions.assertTrue;
 
 import dev.holdfast.DistributedLock;
 import dev.holdfast.Lease;
+import dev.holdfast.LossCause;
 import dev.holdfast.memory.MemoryProvider;
 import dev.holdfast.spi.Backend;
 import dev.holdfast.spi.BackendUrl;
@@ -79,6 +81,21 @@ class HandOffInterleavingTest {
                 seenValid.set(lease.isValid());
               });
           assertEquals(seenValid.get(), lease.isValid());
+        });
+  }
+
+  @Test
+  void aRevokedLeaseIsInvalidBeforeAnotherLineMayRemoveItsClaim() {
+    explore(
+        world -> {
+          SingleLease lease = (SingleLease) World.acquire(world.lock);
+          world.inParallel(
+              () -> lease.revoke(LossCause.CLIENT_CLOSED),
+              () -> {
+                if (world.client.engine.leftovers.firstOn("ticket") != null) {
+                  assertFalse(lease.isValid());
+                }
+              });
         });
   }
 

@@ -67,7 +67,8 @@ final class Reconciler {
     }
     TimeLimit limit = new TimeLimit(context, transport);
     CompletableFuture<Optional<Session.Renewal>> renewal = session.keepAlive(known.leaseId());
-    CompletableFuture<List<ByteString>> keys = transport.keysOf(known.leaseId());
+    CompletableFuture<Set<String>> listed =
+        transport.keysOf(known.leaseId()).thenApply(this::deleteOrphans);
     List<OwnClaim> holding = live.stream().filter(placed -> !placed.isWaiting()).toList();
     // One holder is read so that there is always a read to confirm the renewal.
     inquiry.ask(waitingAmong(live), holding.subList(0, Math.min(1, holding.size())));
@@ -78,7 +79,7 @@ final class Reconciler {
       return inquiry.states(claims);
     }
     // The leader's list may lag, so only a read can show that a key is gone.
-    Set<String> attached = deleteOrphans(keysOrNone(keys, limit));
+    Set<String> attached = idsOrNone(listed.copy(), limit);
     inquiry.ask(
         List.of(),
         holding.stream().filter(placed -> !attached.contains(placed.claim.id())).toList());
@@ -122,13 +123,19 @@ final class Reconciler {
   /**
    * The list comes in one message, which may be too large or slow. That must not cost the leases.
    */
-  private static List<ByteString> keysOrNone(
-      CompletableFuture<List<ByteString>> keys, TimeLimit limit) {
+  private Set<String> idsOrNone(CompletableFuture<Set<String>> ids, TimeLimit limit) {
+    long giveUpAt = context.nanoTime() + context.ttl().toNanos() / 4;
     try {
-      return limit.await(keys);
+      return limit.await(
+          ids,
+          () -> {
+            if (context.nanoTime() - giveUpAt >= 0) {
+              ids.complete(Set.of());
+            }
+          });
     } catch (LockException failure) {
       LOG.debug("The keys of the etcd lease were not listed, so each claim is read", failure);
-      return List.of();
+      return Set.of();
     }
   }
 

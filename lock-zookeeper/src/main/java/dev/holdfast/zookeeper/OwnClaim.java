@@ -17,6 +17,7 @@ final class OwnClaim {
   private volatile boolean announced;
   private volatile boolean deleteWasLost;
   private final CompletableFuture<Reply<Void>> removal = new CompletableFuture<>();
+  private final CompletableFuture<Reply<Integer>> placement = new CompletableFuture<>();
   private boolean abandoned;
 
   OwnClaim(Claim claim, Session session, String lockPath, ClaimEvents events) {
@@ -79,6 +80,11 @@ final class OwnClaim {
 
   void abandon() {
     abandoned = true;
+  }
+
+  /** Returns the outcome of placing the claim, which may come after its caller has given up. */
+  CompletableFuture<Reply<Integer>> placement() {
+    return placement;
   }
 
   /** Returns the outcome of the claim's one removal, which any number of callers may wait for. */

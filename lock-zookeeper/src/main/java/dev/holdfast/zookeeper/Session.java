@@ -73,7 +73,7 @@ final class Session {
     if (!lockNodes.enter(own.lockPath()) && layout.ownsLockNodes()) {
       wire.create(own.lockPath(), Wire.NO_DATA, CreateMode.CONTAINER, reply -> {});
     }
-    new Placement(own, willWait, then).send();
+    new Placement(own, willWait, then.andThen(own.placement()::complete)).send();
   }
 
   /** Reads a lock's queue and grants what is due. */
@@ -96,9 +96,9 @@ final class Session {
           own.removal().complete(reply);
         };
     if (!own.isStored()) {
-      // Its placement failed, or will undo itself when the reply comes.
+      // A placement that is still in doubt undoes itself. Until then its node may be in the queue.
       lockNodes.leave(own.lockPath());
-      then.accept(Reply.of(Code.OK, own.lockPath()));
+      var unused = own.placement().thenRun(() -> then.accept(Reply.of(Code.OK, own.lockPath())));
       return;
     }
     writes.write(

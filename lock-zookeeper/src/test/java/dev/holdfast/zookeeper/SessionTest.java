@@ -85,6 +85,23 @@ class SessionTest extends OnOneServer {
   }
 
   @Test
+  void anAttemptDoesNotTakeTheNodeOfItsClientsLostRequestForARival() throws Exception {
+    String name = newNamespace();
+    try (Relay relay = new Relay();
+        LockClient locks =
+            client(zk.urlThrough(relay), "").timeout(Duration.ofSeconds(4)).connect();
+        LockClient observer = connect("")) {
+      locks.lock(name).acquire().close();
+      relay.dropReplies();
+      assertThrows(BackendUnavailableException.class, locks.lock(name)::tryAcquire);
+      CompletableFuture<Lease> attempt = locks.lock(name).acquireAsync(Duration.ZERO);
+      relay.heal();
+      get(attempt).verify();
+      assertEquals(1, observer.inspect(name).size());
+    }
+  }
+
+  @Test
   void aNodeThatALostRequestMakesLateIsRemovedAtARenewal() throws Exception {
     String namespace = newNamespace();
     Duration ttl = Duration.ofSeconds(6);
