@@ -147,8 +147,11 @@ final class Clients {
   private static Client.Mutex of(Lock lock) {
     return section -> {
       lock.lock();
-      section.run();
-      lock.unlock();
+      try {
+        section.run();
+      } finally {
+        lock.unlock();
+      }
     };
   }
 }

@@ -2,6 +2,7 @@ package dev.holdfast.bench;
 
 import java.util.List;
 import java.util.function.ToDoubleFunction;
+import java.util.stream.Stream;
 
 /**
  * What one trial found.
@@ -12,8 +13,7 @@ record Measurement(
     double perSecond, double p99Millis, double worstMillis, double leastShare, double requests) {
 
   static Measurement parse(String line) {
-    double[] values =
-        List.of(line.split(" ", -1)).stream().mapToDouble(Double::parseDouble).toArray();
+    double[] values = Stream.of(line.split(" ", -1)).mapToDouble(Double::parseDouble).toArray();
     return new Measurement(values[0], values[1], values[2], values[3], values[4]);
   }
 
