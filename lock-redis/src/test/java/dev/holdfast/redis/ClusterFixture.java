@@ -4,10 +4,10 @@ import dev.holdfast.tck.Await;
 import dev.holdfast.tck.Relay;
 import dev.holdfast.tck.server.RedisServer;
 import java.util.List;
-import java.util.function.Function;
 import java.util.stream.Collectors;
 import java.util.stream.IntStream;
 import redis.clients.jedis.Jedis;
+import redis.clients.jedis.args.ClientPauseMode;
 import redis.clients.jedis.args.ClusterFailoverOption;
 import redis.clients.jedis.params.MigrateParams;
 import redis.clients.jedis.util.JedisClusterCRC16;
@@ -148,20 +148,33 @@ final class ClusterFixture extends RedisFixture {
     RedisServer heir = replicaOf(primary);
     awaitReplication(primary);
     primary.kill();
-    promote(heir, redis -> redis.clusterFailover(ClusterFailoverOption.TAKEOVER));
+    promote(heir);
     primary.start();
     awaitFollowing(primary, heir);
   }
 
-  /** Swaps a primary with its replica. Its clients' sockets stay open. */
+  /**
+   * Swaps a primary with its replica, and loses no write. Its clients' sockets stay open. These are
+   * the steps of a plain CLUSTER FAILOVER without its election, which Redis may silently give up.
+   */
   void demote(RedisServer primary) {
     RedisServer heir = replicaOf(primary);
-    promote(heir, Jedis::clusterFailover);
+    awaitReplication(primary);
+    on(primary, redis -> redis.clientPause(Await.PATIENCE.toMillis(), ClientPauseMode.WRITE));
+    long written = replicationOffset(primary);
+    Await.until(heir + " has caught up", () -> replicationOffset(heir) >= written);
+    promote(heir);
+    Await.until(primary + " steps down", () -> !isPrimary(primary));
+    on(primary, Jedis::clientUnpause);
     awaitFollowing(primary, heir);
   }
 
-  private static void promote(RedisServer heir, Function<Jedis, String> failover) {
-    on(heir, failover);
+  private static long replicationOffset(RedisServer node) {
+    return number(on(node, redis -> redis.info("replication")), "master_repl_offset:");
+  }
+
+  private static void promote(RedisServer heir) {
+    on(heir, redis -> redis.clusterFailover(ClusterFailoverOption.TAKEOVER));
     Await.until(heir + " is a primary", () -> isPrimary(heir));
   }
 
