@@ -27,6 +27,7 @@
   </modules>
 
   <properties>
+    <formatter.version>1.28.0</formatter.version>
     <maven.compiler.release>17</maven.compiler.release>
     <project.build.sourceEncoding>UTF-8</project.build.sourceEncoding>
     <slf4j.version>2.0.20</slf4j.version>
@@ -158,7 +159,7 @@
           <configuration>
             <java>
               <googleJavaFormat>
-                <version>1.28.0</version>
+                <version>${formatter.version}</version>
               </googleJavaFormat>
             </java>
           </configuration>
@@ -168,6 +169,16 @@
   </build>
 
   <profiles>
+    <!-- No one version of google-java-format runs on both JDK 17 and JDK 25. -->
+    <profile>
+      <id>newer-formatter</id>
+      <activation>
+        <jdk>[21,)</jdk>
+      </activation>
+      <properties>
+        <formatter.version>1.30.0</formatter.version>
+      </properties>
+    </profile>
     <!-- The formatter, the linter and the type checker. -Dquick leaves them out. -->
     <profile>
       <id>checks</id>

@@ -15,6 +15,7 @@
   <version>1-SNAPSHOT</version>
 
   <properties>
+    <formatter.version>1.28.0</formatter.version>
     <holdfast.version>0.1.0-SNAPSHOT</holdfast.version>
     <argLine>-XX:TieredStopAtLevel=1 -XX:+UseSerialGC -Xmx1g</argLine>
     <maven.install.skip>true</maven.install.skip>
@@ -80,6 +81,16 @@
   </dependencies>
 
   <profiles>
+    <!-- No one version of google-java-format runs on both JDK 17 and JDK 25. -->
+    <profile>
+      <id>newer-formatter</id>
+      <activation>
+        <jdk>[21,)</jdk>
+      </activation>
+      <properties>
+        <formatter.version>1.30.0</formatter.version>
+      </properties>
+    </profile>
     <!-- Holdfast's formatter and linter, for the source that ../boot3 shares. -Dquick leaves them out. -->
     <profile>
       <id>checks</id>
@@ -97,7 +108,7 @@
             <configuration>
               <java>
                 <googleJavaFormat>
-                  <version>1.28.0</version>
+                  <version>${formatter.version}</version>
                 </googleJavaFormat>
               </java>
             </configuration>

@@ -8,6 +8,7 @@
   <version>1-SNAPSHOT</version>
 
   <properties>
+    <formatter.version>1.28.0</formatter.version>
     <holdfast.version>0.1.0-SNAPSHOT</holdfast.version>
     <maven.compiler.release>17</maven.compiler.release>
     <project.build.sourceEncoding>UTF-8</project.build.sourceEncoding>
@@ -101,6 +102,16 @@
   </build>
 
   <profiles>
+    <!-- No one version of google-java-format runs on both JDK 17 and JDK 25. -->
+    <profile>
+      <id>newer-formatter</id>
+      <activation>
+        <jdk>[21,)</jdk>
+      </activation>
+      <properties>
+        <formatter.version>1.30.0</formatter.version>
+      </properties>
+    </profile>
     <!-- The formatter and the linter. -Dquick leaves them out. -->
     <profile>
       <id>checks</id>
@@ -118,7 +129,7 @@
             <configuration>
               <java>
                 <googleJavaFormat>
-                  <version>1.28.0</version>
+                  <version>${formatter.version}</version>
                 </googleJavaFormat>
               </java>
             </configuration>
