@@ -43,5 +43,18 @@
       <version>3.4</version>
       <scope>test</scope>
     </dependency>
+    <!-- Lincheck's own ASM cannot read the classes of JDK 25. -->
+    <dependency>
+      <groupId>org.ow2.asm</groupId>
+      <artifactId>asm-commons</artifactId>
+      <version>9.11.1</version>
+      <scope>test</scope>
+    </dependency>
+    <dependency>
+      <groupId>org.ow2.asm</groupId>
+      <artifactId>asm-util</artifactId>
+      <version>9.11.1</version>
+      <scope>test</scope>
+    </dependency>
   </dependencies>
 </project>
