@@ -32,11 +32,19 @@ final class Errors {
       return new LockConfigurationException(
           "etcd refused this client; check its user, password and permissions: " + reason, failure);
     }
-    if (root instanceof ClosedChannelException || says(status, "Network closed")) {
+    if (isHangUp(root) || says(status, "Network closed")) {
       // A server that expects another protocol hangs up, just as one that is going down does.
       reason = "the connection was closed; if it always is, check that tls matches the server";
     }
     return new BackendUnavailableException("etcd is unavailable: " + reason, failure);
+  }
+
+  /** By what was unread when the server closed, that shows as an end, a reset or a broken pipe. */
+  private static boolean isHangUp(Throwable root) {
+    String text = String.valueOf(root.getMessage());
+    return root instanceof ClosedChannelException
+        || text.contains("Connection reset")
+        || text.contains("Broken pipe");
   }
 
   /** Tells whether the member or the way to it failed, so that another member may do better. */

@@ -13,6 +13,9 @@ import dev.holdfast.LockException;
 import dev.holdfast.tck.Await;
 import dev.holdfast.tck.server.EtcdServer;
 import dev.holdfast.tck.server.PrivateCa;
+import io.grpc.Status;
+import java.io.IOException;
+import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.BeforeAll;
@@ -83,6 +86,14 @@ class TlsTest {
   void plainTextToATlsServerSaysSo() {
     LockException failure = assertThrows(LockException.class, client(server.url())::connect);
     assertTrue(failure.getMessage().contains("tls"), failure::getMessage);
+  }
+
+  @Test
+  void aHangUpPointsAtTlsHoweverTheSocketReportsIt() {
+    for (String form : List.of("Connection reset", "Connection reset by peer", "Broken pipe")) {
+      Throwable failure = Status.UNAVAILABLE.withCause(new IOException(form)).asRuntimeException();
+      assertTrue(Errors.translate(failure).getMessage().contains("tls"), form);
+    }
   }
 
   private static String trusting(String url, PrivateCa authority) {
