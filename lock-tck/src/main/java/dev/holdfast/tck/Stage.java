@@ -89,11 +89,19 @@ final class Stage implements AutoCloseable {
   }
 
   LockClient client(Tuning... tunings) {
-    return connected(unconnected(fixture.url(), tunings));
+    return connect(fixture.url(), tunings);
   }
 
   LockClient clientVia(Relay relay, Tuning... tunings) {
-    return connected(unconnected(fixture.urlThrough(relay), tunings));
+    return connect(fixture.urlThrough(relay), tunings);
+  }
+
+  /** Not {@code build()}, whose background probe a relay could count as a step of an operation. */
+  private LockClient connect(String url, Tuning... tunings) {
+    CompletableFuture<LockClient> client = new CompletableFuture<>();
+    Await.until(
+        "the store answers", () -> client.complete(closeLater(builder(url, tunings).connect())));
+    return client.join();
   }
 
   /** Returns the lock {@link #NAME} of a new client. */
