@@ -5,6 +5,7 @@ import static dev.holdfast.tck.Expect.resultOf;
 import static dev.holdfast.tck.Need.FAIRNESS;
 import static dev.holdfast.tck.Need.INSPECTION;
 
+import dev.holdfast.BackendUnavailableException;
 import dev.holdfast.DistributedLock;
 import dev.holdfast.Lease;
 import dev.holdfast.LockClient;
@@ -20,6 +21,7 @@ import java.util.concurrent.Callable;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentLinkedDeque;
 import java.util.concurrent.CopyOnWriteArrayList;
+import java.util.concurrent.locks.LockSupport;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -98,10 +100,17 @@ final class Stage implements AutoCloseable {
 
   /** Not {@code build()}, whose background probe a relay could count as a step of an operation. */
   private LockClient connect(String url, Tuning... tunings) {
-    CompletableFuture<LockClient> client = new CompletableFuture<>();
-    Await.until(
-        "the store answers", () -> client.complete(closeLater(builder(url, tunings).connect())));
-    return client.join();
+    long giveUpAt = System.nanoTime() + Await.PATIENCE.toNanos();
+    while (true) {
+      try {
+        return closeLater(builder(url, tunings).connect());
+      } catch (BackendUnavailableException outage) {
+        if (System.nanoTime() - giveUpAt >= 0) {
+          throw outage;
+        }
+        LockSupport.parkNanos(MOMENT.toNanos());
+      }
+    }
   }
 
   /** Returns the lock {@link #NAME} of a new client. */
