@@ -32,8 +32,9 @@
     <project.build.sourceEncoding>UTF-8</project.build.sourceEncoding>
     <slf4j.version>2.0.20</slf4j.version>
     <junit.version>5.14.5</junit.version>
-    <!-- Test JVMs are short-lived and share few cores with their servers, so the optimising compiler only costs time. -->
-    <test.jvm.options>-XX:TieredStopAtLevel=1 -XX:+UseSerialGC -Xmx1g</test.jvm.options>
+    <!-- Test JVMs are short-lived and share few cores with their servers, so the optimising compiler only costs time.
+         Leaving it out shrinks the code cache to 48 MB, which a whole build can fill; so here and in .mvn/jvm.config it is set. -->
+    <test.jvm.options>-XX:TieredStopAtLevel=1 -XX:ReservedCodeCacheSize=240m -XX:+UseSerialGC -Xmx1g</test.jvm.options>
     <test.forks>1</test.forks>
     <errorprone.options>-Xplugin:ErrorProne -XepDisableWarningsInGeneratedCode</errorprone.options>
   </properties>

@@ -14,7 +14,7 @@
   <properties>
     <test.forks>2</test.forks>
     <!-- With one processor Lincheck parks its idle threads; otherwise they spin on every core. -->
-    <test.jvm.options>-XX:TieredStopAtLevel=1 -XX:+UseSerialGC -Xmx1g -XX:ActiveProcessorCount=1</test.jvm.options>
+    <test.jvm.options>-XX:TieredStopAtLevel=1 -XX:ReservedCodeCacheSize=240m -XX:+UseSerialGC -Xmx1g -XX:ActiveProcessorCount=1</test.jvm.options>
   </properties>
 
   <dependencies>

@@ -16,7 +16,7 @@
 
   <properties>
     <holdfast.version>0.1.0-SNAPSHOT</holdfast.version>
-    <argLine>-XX:TieredStopAtLevel=1 -XX:+UseSerialGC -Xmx1g</argLine>
+    <argLine>-XX:TieredStopAtLevel=1 -XX:ReservedCodeCacheSize=240m -XX:+UseSerialGC -Xmx1g</argLine>
     <maven.install.skip>true</maven.install.skip>
     <!-- For lock-tck, which starts the servers of this test. An application does not need it. -->
     <testcontainers.version>2.0.5</testcontainers.version>

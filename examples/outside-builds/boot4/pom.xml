@@ -17,7 +17,7 @@
   <properties>
     <formatter.version>1.28.0</formatter.version>
     <holdfast.version>0.1.0-SNAPSHOT</holdfast.version>
-    <argLine>-XX:TieredStopAtLevel=1 -XX:+UseSerialGC -Xmx1g</argLine>
+    <argLine>-XX:TieredStopAtLevel=1 -XX:ReservedCodeCacheSize=240m -XX:+UseSerialGC -Xmx1g</argLine>
     <maven.install.skip>true</maven.install.skip>
   </properties>
 

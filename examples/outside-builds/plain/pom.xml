@@ -12,7 +12,7 @@
     <holdfast.version>0.1.0-SNAPSHOT</holdfast.version>
     <maven.compiler.release>17</maven.compiler.release>
     <project.build.sourceEncoding>UTF-8</project.build.sourceEncoding>
-    <argLine>-XX:TieredStopAtLevel=1 -XX:+UseSerialGC -Xmx1g</argLine>
+    <argLine>-XX:TieredStopAtLevel=1 -XX:ReservedCodeCacheSize=240m -XX:+UseSerialGC -Xmx1g</argLine>
     <maven.install.skip>true</maven.install.skip>
   </properties>
 
