@@ -95,5 +95,13 @@
         <directory>../boot4/src/test/resources</directory>
       </testResource>
     </testResources>
+    <plugins>
+      <!-- With no sources here it has no work, but "mvn spotless:apply" needs it in every module. -->
+      <plugin>
+        <groupId>com.diffplug.spotless</groupId>
+        <artifactId>spotless-maven-plugin</artifactId>
+        <version>3.11.0</version>
+      </plugin>
+    </plugins>
   </build>
 </project>
