@@ -23,6 +23,9 @@ import picocli.CommandLine.Option;
     sortOptions = false)
 @SuppressWarnings("FieldCanBeFinal") // Picocli sets them.
 final class Bench implements Callable<Integer> {
+  /** Each workload runs again after the others, which undo code that was compiled for it alone. */
+  private static final int WARM_UP_PASSES = 3;
+
   @Option(names = "--stores", split = ",", description = "Of: ${COMPLETION-CANDIDATES}.")
   private List<Store> stores = List.of(Store.values());
 
@@ -32,14 +35,14 @@ final class Bench implements Callable<Integer> {
   @Option(names = "--locks", split = ",", description = "Of: ${COMPLETION-CANDIDATES}.")
   private List<Contender> contenders = List.of(Contender.values());
 
-  @Option(names = "--rounds", description = "JVMs per lock, in alternating order. Default: 2.")
-  private int rounds = 2;
+  @Option(names = "--rounds", description = "Measurements of each figure. Default: 5.")
+  private int rounds = 5;
 
-  @Option(names = "--warm-up", description = "Per JVM. Default: 12s.")
-  private Duration warmUp = Duration.ofSeconds(12);
+  @Option(names = "--warm-up", description = "Of each lock, over all workloads. Default: 30s.")
+  private Duration warmUp = Duration.ofSeconds(30);
 
-  @Option(names = "--length", description = "Of each measurement. Default: 3s.")
-  private Duration length = Duration.ofSeconds(3);
+  @Option(names = "--length", description = "Of each measurement. Default: 2s.")
+  private Duration length = Duration.ofSeconds(2);
 
   @Option(names = "--delay", description = "Added to each round trip to the lock's server.")
   private Duration delay = Duration.ZERO;
@@ -65,7 +68,7 @@ final class Bench implements Callable<Integer> {
   }
 
   @Override
-  public Integer call() throws IOException, InterruptedException {
+  public Integer call() throws IOException {
     if (scale) {
       measureScale();
       return 0;
@@ -85,41 +88,52 @@ final class Bench implements Callable<Integer> {
     return 0;
   }
 
-  private void measureScale() throws IOException, InterruptedException {
+  private void measureScale() throws IOException {
     System.out.println(Scale.HEADER);
     for (Store store : stores) {
       try (ServerProcess server = store.start()) {
-        Jvm.run(Scale.class, jvmOptions, List.of(store, server.port()))
+        new Jvm(Scale.class, jvmOptions, List.of(store, server.port()))
+            .finish()
             .forEach(System.out::println);
       }
     }
   }
 
-  private void compareOn(Store store, int stockPort, Results results)
-      throws IOException, InterruptedException {
-    List<Contender> order = new ArrayList<>(Contender.on(store));
-    order.retainAll(contenders);
+  private void compareOn(Store store, int stockPort, Results results) throws IOException {
     try (ServerProcess server = store.start();
         Relay relay = new Relay()) {
       relay.delay(delay, Duration.ZERO);
       int port = delay.isZero() ? server.port() : relay.forward(Store.HOST, server.port());
-      // ZooKeeper is a JVM too. Round 0 warms it up, or the first contender would pay for that.
-      for (int round = store == Store.ZOOKEEPER ? 0 : 1; round <= rounds; round++) {
-        for (Contender contender : order) {
-          System.err.printf(
-              "%s, round %d of %d: %s%n", store.label, round, rounds, contender.label);
-          List<Object> arguments =
-              new ArrayList<>(List.of(store, contender, port, server.port(), stockPort));
-          arguments.addAll(
-              round == 0 ? List.of(warmUp.dividedBy(2), Duration.ZERO) : List.of(warmUp, length));
-          arguments.addAll(workloads);
-          List<String> lines = Jvm.run(Worker.class, jvmOptions, arguments);
-          for (int i = 0; i < lines.size(); i++) {
-            results.add(store, workloads.get(i), contender, Measurement.parse(lines.get(i)));
+      Worker.Ports ports = new Worker.Ports(port, server.port(), stockPort);
+      List<Worker> workers = new ArrayList<>();
+      for (Contender contender : Contender.on(store)) {
+        if (contenders.contains(contender)) {
+          System.err.printf("%s: warming up %s%n", store.label, contender.label);
+          workers.add(warmedUp(new Worker(store, contender, ports, jvmOptions)));
+        }
+      }
+      // Disks and shared machines change pace by the minute, so rivals are measured close together.
+      for (int round = 1; round <= rounds; round++) {
+        System.err.printf("%s: round %d of %d%n", store.label, round, rounds);
+        for (Workload workload : workloads) {
+          for (Worker worker : workers) {
+            results.add(store, workload, worker.contender, worker.measure(workload, length));
           }
         }
-        Collections.reverse(order);
+        Collections.reverse(workers);
+      }
+      for (Worker worker : workers) {
+        worker.close();
       }
     }
+  }
+
+  private Worker warmedUp(Worker worker) throws IOException {
+    for (int pass = 0; pass < WARM_UP_PASSES; pass++) {
+      for (Workload workload : workloads) {
+        worker.measure(workload, warmUp.dividedBy((long) WARM_UP_PASSES * workloads.size()));
+      }
+    }
+    return worker;
   }
 }

@@ -14,22 +14,38 @@ final class Jvm {
     void run() throws Exception;
   }
 
-  private Jvm() {}
+  private final Process process;
+  private final String description;
 
-  /** Runs a main class to its end, and returns its output. */
-  static List<String> run(Class<?> main, List<String> options, List<?> arguments)
-      throws IOException, InterruptedException {
+  /** Starts a main class. */
+  Jvm(Class<?> main, List<String> options, List<?> arguments) throws IOException {
     List<String> command = new ArrayList<>();
     command.add(Path.of(System.getProperty("java.home"), "bin", "java").toString());
     command.addAll(List.of("-Xms1g", "-Xmx1g", "-cp", System.getProperty("java.class.path")));
     command.addAll(options);
     command.add(main.getName());
     arguments.forEach(argument -> command.add(argument.toString()));
-    Process process = new ProcessBuilder(command).redirectError(Redirect.INHERIT).start();
+    description = arguments.toString();
+    process = new ProcessBuilder(command).redirectError(Redirect.INHERIT).start();
     Runtime.getRuntime().addShutdownHook(new Thread(process::destroyForcibly));
+  }
+
+  /** Sends a line, and returns the line that answers it. */
+  String ask(String question) throws IOException {
+    process.outputWriter(UTF_8).append(question).append('\n').flush();
+    String answer = process.inputReader(UTF_8).readLine();
+    if (answer == null) {
+      throw new IllegalStateException("The run failed: " + description + ", " + question);
+    }
+    return answer;
+  }
+
+  /** Ends the input, waits for the JVM to exit, and returns the rest of its output. */
+  List<String> finish() throws IOException {
+    process.getOutputStream().close();
     List<String> output = process.inputReader(UTF_8).lines().toList();
-    if (process.waitFor() != 0) {
-      throw new IllegalStateException("The run failed: " + arguments);
+    if (process.onExit().join().exitValue() != 0) {
+      throw new IllegalStateException("The run failed: " + description);
     }
     return output;
   }

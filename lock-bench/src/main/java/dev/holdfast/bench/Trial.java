@@ -25,16 +25,28 @@ final class Trial {
   private final UnifiedJedis stock;
   private final String name = "bench-" + UUID.randomUUID().toString().substring(0, 8);
   private final AtomicInteger overlaps = new AtomicInteger();
-  private volatile Phase phase = Phase.WARMING_UP;
+  private final List<Client.Mutex> mutexes = new ArrayList<>();
+  private volatile Phase phase = Phase.OVER;
 
-  Trial(Workload workload, UnifiedJedis stock) {
+  Trial(Workload workload, List<Client> clients, UnifiedJedis stock) throws Exception {
     this.workload = workload;
     this.stock = stock;
+    for (Client client : clients.subList(0, workload.clients)) {
+      for (int thread = 0; thread < workload.threadsPerClient; thread++) {
+        mutexes.add(client.mutex(workload == Workload.SPREAD ? name + "-" + thread : name));
+      }
+    }
   }
 
-  Measurement run(List<Client> clients, Duration warmUp, Duration length, Callable<Long> requests)
-      throws Exception {
-    List<Runner> runners = runners(clients);
+  Measurement run(Duration warmUp, Duration length, Callable<Long> requests) throws Exception {
+    AtomicInteger inside = new AtomicInteger();
+    List<Runner> runners =
+        mutexes.stream()
+            .map(
+                mutex ->
+                    new Runner(mutex, workload == Workload.SPREAD ? new AtomicInteger() : inside))
+            .toList();
+    phase = Phase.WARMING_UP;
     stock.set(name, "0");
     ExecutorService threads = Executors.newFixedThreadPool(runners.size());
     try {
@@ -56,20 +68,6 @@ final class Trial {
       phase = Phase.OVER;
       threads.shutdownNow();
     }
-  }
-
-  private List<Runner> runners(List<Client> clients) throws Exception {
-    List<Runner> runners = new ArrayList<>();
-    AtomicInteger inside = new AtomicInteger();
-    for (Client client : clients.subList(0, workload.clients)) {
-      for (int thread = 0; thread < workload.threadsPerClient; thread++) {
-        runners.add(
-            workload == Workload.SPREAD
-                ? new Runner(client.mutex(name + "-" + thread), new AtomicInteger())
-                : new Runner(client.mutex(name), inside));
-      }
-    }
-    return runners;
   }
 
   private void checkExclusion(List<Runner> runners) {

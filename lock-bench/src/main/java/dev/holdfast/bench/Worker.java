@@ -1,46 +1,71 @@
 package dev.holdfast.bench;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import java.io.BufferedReader;
+import java.io.IOException;
+import java.io.InputStreamReader;
 import java.time.Duration;
 import java.util.ArrayList;
+import java.util.EnumMap;
 import java.util.List;
+import java.util.Map;
 import java.util.concurrent.Callable;
-import java.util.stream.Stream;
 import redis.clients.jedis.UnifiedJedis;
 
-/** One contender in a JVM of its own. It prints a measurement for each workload. */
-final class Worker {
-  private static final Duration SETTLE = Duration.ofMillis(700);
+/** One contender in a JVM of its own, which stays warm and idle between its trials. */
+final class Worker implements AutoCloseable {
+  private static final Duration SETTLE = Duration.ofMillis(300);
 
-  private Worker() {}
+  final Contender contender;
+  private final Jvm jvm;
 
-  /**
-   * Takes: store, contender, port, the server's own port, stock port, warm-up, length, workloads.
-   */
-  public static void main(String[] args) {
-    Jvm.runAndExit(() -> measure(args));
+  /** The ports of the lock's server, as its clients reach it and directly, and of the stock. */
+  record Ports(int forClients, int direct, int stock) {}
+
+  Worker(Store store, Contender contender, Ports ports, List<String> jvmOptions)
+      throws IOException {
+    this.contender = contender;
+    jvm =
+        new Jvm(
+            Worker.class,
+            jvmOptions,
+            List.of(store, contender, ports.forClients(), ports.direct(), ports.stock()));
   }
 
-  private static void measure(String[] args) throws Exception {
-    Store store = Store.valueOf(args[0]);
-    Contender contender = Contender.valueOf(args[1]);
-    int port = Integer.parseInt(args[2]);
-    Callable<Long> requests = () -> store.requests(Integer.parseInt(args[3]), contender);
-    UnifiedJedis stock = Clients.redis(Integer.parseInt(args[4]));
-    Duration length = Duration.parse(args[6]);
-    List<Workload> workloads = Stream.of(args).skip(7).map(Workload::valueOf).toList();
-    Duration warmUpEach = Duration.parse(args[5]).dividedBy(workloads.size());
+  Measurement measure(Workload workload, Duration length) throws IOException {
+    return Measurement.parse(jvm.ask(workload + " " + length));
+  }
 
+  @Override
+  public void close() throws IOException {
+    jvm.finish();
+  }
+
+  public static void main(String[] args) {
+    Ports ports =
+        new Ports(Integer.parseInt(args[2]), Integer.parseInt(args[3]), Integer.parseInt(args[4]));
+    Jvm.runAndExit(() -> serve(Store.valueOf(args[0]), Contender.valueOf(args[1]), ports));
+  }
+
+  private static void serve(Store store, Contender contender, Ports ports) throws Exception {
+    Callable<Long> requests = () -> store.requests(ports.direct(), contender);
+    UnifiedJedis stock = Clients.redis(ports.stock());
     List<Client> clients = new ArrayList<>();
-    while (clients.size() < workloads.stream().mapToInt(each -> each.clients).max().orElseThrow()) {
-      clients.add(contender.connect(store, port));
-    }
-    // All workloads warm up before any is measured, so that none meets code compiled for another.
-    for (Workload workload : workloads) {
-      new Trial(workload, stock).run(clients, Duration.ZERO, warmUpEach, requests);
-    }
-    for (Workload workload : length.isZero() ? List.<Workload>of() : workloads) {
-      System.out.println(
-          new Trial(workload, stock).run(clients, SETTLE, length, requests).format());
+    Map<Workload, Trial> trials = new EnumMap<>(Workload.class);
+    BufferedReader orders = new BufferedReader(new InputStreamReader(System.in, UTF_8));
+    for (String order = orders.readLine(); order != null; order = orders.readLine()) {
+      String[] words = order.split(" ", -1);
+      Workload workload = Workload.valueOf(words[0]);
+      while (clients.size() < workload.clients) {
+        clients.add(contender.connect(store, ports.forClients()));
+      }
+      Trial trial = trials.get(workload);
+      if (trial == null) {
+        trial = new Trial(workload, clients, stock);
+        trials.put(workload, trial);
+      }
+      System.out.println(trial.run(SETTLE, Duration.parse(words[1]), requests).format());
     }
     for (Client client : clients) {
       client.close();

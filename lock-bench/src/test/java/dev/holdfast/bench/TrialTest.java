@@ -51,8 +51,8 @@ class TrialTest {
   private Measurement sellTickets(IntFunction<String> url) throws Exception {
     List<Client> clients = IntStream.range(0, 4).mapToObj(url).map(Clients::holdfast).toList();
     try {
-      return new Trial(Workload.TICKETS, stock)
-          .run(clients, Duration.ZERO, Duration.ofSeconds(1), () -> 0L);
+      return new Trial(Workload.TICKETS, clients, stock)
+          .run(Duration.ZERO, Duration.ofSeconds(1), () -> 0L);
     } finally {
       for (Client client : clients) {
         client.close();
