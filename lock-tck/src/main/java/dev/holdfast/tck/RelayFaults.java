@@ -1,6 +1,7 @@
 package dev.holdfast.tck;
 
 import java.time.Duration;
+import java.util.concurrent.CountDownLatch;
 import java.util.concurrent.TimeUnit;
 
 /** The faults in force on a relay, which decide the fate of each read. Thread-safe. */
@@ -15,11 +16,21 @@ final class RelayFaults {
    * What becomes of one read.
    *
    * @param due the earliest {@link System#nanoTime()} of its delivery
-   * @param healings how often the relay had healed when it was read; the next healing frees it
+   * @param healing opens at the next healing, which frees it
    */
-  record Fate(Flow flow, long due, long healings) {
+  record Fate(Flow flow, long due, CountDownLatch healing) {
     boolean mustWait() {
       return flow == Flow.HOLD || (flow == Flow.PASS && due - System.nanoTime() > 0);
+    }
+
+    /** Not on a monitor, whose timed wait rounds up to whole milliseconds. */
+    void awaitDelivery() throws InterruptedException {
+      long limit = flow == Flow.HOLD ? Long.MAX_VALUE : due - System.nanoTime();
+      boolean unused = healing.await(limit, TimeUnit.NANOSECONDS);
+    }
+
+    boolean isHealed() {
+      return healing.getCount() == 0;
     }
   }
 
@@ -30,7 +41,7 @@ final class RelayFaults {
   private int requestsUntilChange;
   private Flow laterRequestFlow = Flow.PASS;
   private Flow laterReplyFlow = Flow.PASS;
-  private long healings;
+  private CountDownLatch healing = new CountDownLatch(1);
   private long requests;
   private long withheld;
 
@@ -60,8 +71,8 @@ final class RelayFaults {
     set(Flow.PASS, Flow.PASS);
     delay(Duration.ZERO, Duration.ZERO);
     requestsUntilChange = 0;
-    healings++;
-    notifyAll();
+    healing.countDown();
+    healing = new CountDownLatch(1);
   }
 
   synchronized Fate decide(boolean request, boolean hasBytes) {
@@ -76,24 +87,7 @@ final class RelayFaults {
       }
     }
     Duration delay = request ? requestDelay : replyDelay;
-    return new Fate(flow, System.nanoTime() + delay.toNanos(), healings);
-  }
-
-  synchronized void awaitDelivery(Fate fate) throws InterruptedException {
-    while (healings == fate.healings()) {
-      long left = fate.due() - System.nanoTime();
-      if (fate.flow() == Flow.HOLD) {
-        wait();
-      } else if (left > 0) {
-        TimeUnit.NANOSECONDS.timedWait(this, left);
-      } else {
-        return;
-      }
-    }
-  }
-
-  synchronized boolean healedSince(Fate fate) {
-    return healings != fate.healings();
+    return new Fate(flow, System.nanoTime() + delay.toNanos(), healing);
   }
 
   synchronized long requests() {

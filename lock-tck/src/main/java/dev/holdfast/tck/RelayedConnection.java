@@ -87,7 +87,7 @@ final class RelayedConnection {
         Fate fate = faults.decide(requests, bytes.length > 0);
         lostBytes |= silenced || fate.flow() == Flow.DROP;
         if (lostBytes) {
-          fate = new Fate(Flow.DROP, fate.due(), fate.healings());
+          fate = new Fate(Flow.DROP, fate.due(), fate.healing());
           noteDamage(fate);
         }
         if (!queueing && fate.mustWait()) {
@@ -108,7 +108,7 @@ final class RelayedConnection {
   private void noteDamage(Fate fate) {
     damaged = true;
     // A healing between the decision and the mark above has missed this connection.
-    if (faults.healedSince(fate)) {
+    if (fate.isHealed()) {
       resetIfDamaged();
     }
   }
@@ -127,7 +127,7 @@ final class RelayedConnection {
       do {
         chunk = queue.take();
         if (chunk.fate().mustWait()) {
-          faults.awaitDelivery(chunk.fate());
+          chunk.fate().awaitDelivery();
         }
         deliver(chunk, to);
       } while (chunk.bytes().length > 0);
