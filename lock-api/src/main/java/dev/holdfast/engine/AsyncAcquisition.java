@@ -84,7 +84,7 @@ final class AsyncAcquisition {
   }
 
   private CompletableFuture<?> giveBack() {
-    CompletableFuture<?> givenBack = new MultiLease(engine, taken).discard();
+    CompletableFuture<?> givenBack = MultiLease.discardAll(engine, taken);
     taken.clear();
     return givenBack;
   }

@@ -12,7 +12,7 @@ import org.jspecify.annotations.Nullable;
 final class MultiLease extends EngineLease {
   private final List<SingleLease> members;
 
-  MultiLease(Engine engine, List<SingleLease> members) {
+  private MultiLease(Engine engine, List<SingleLease> members) {
     super(engine);
     this.members = List.copyOf(members);
   }
@@ -20,6 +20,11 @@ final class MultiLease extends EngineLease {
   /** Returns the one lease that stands for these. */
   static EngineLease of(Engine engine, List<SingleLease> members) {
     return members.size() == 1 ? members.get(0) : new MultiLease(engine, members);
+  }
+
+  /** Gives back the names that a failed acquisition has taken, and completes once they are free. */
+  static CompletableFuture<?> discardAll(Engine engine, List<SingleLease> taken) {
+    return new MultiLease(engine, taken).discard();
   }
 
   @Override

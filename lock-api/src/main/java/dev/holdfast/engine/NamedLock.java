@@ -137,8 +137,7 @@ final class NamedLock implements DistributedLock {
       } finally {
         if (!taken.isEmpty()) {
           Futures.awaitUninterruptibly(
-              new MultiLease(engine, taken).discard(),
-              Math.min(cleanUpLimit, timeToCleanUp(waitEnd)));
+              MultiLease.discardAll(engine, taken), Math.min(cleanUpLimit, timeToCleanUp(waitEnd)));
         }
       }
       ensureTimeToRetry(waitEnd);

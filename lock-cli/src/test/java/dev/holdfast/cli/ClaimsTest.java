@@ -3,6 +3,7 @@ package dev.holdfast.cli;
 import static org.junit.jupiter.api.Assertions.assertEquals;
 
 import dev.holdfast.ClaimInfo;
+import dev.holdfast.spi.StoredClaim;
 import java.time.Instant;
 import java.util.List;
 import java.util.Optional;
@@ -11,20 +12,12 @@ import org.junit.jupiter.api.Test;
 class ClaimsTest {
   private static final Instant NOW = Instant.parse("2026-01-02T00:00:00Z");
 
-  private record Info(
-      String name,
-      String id,
-      boolean held,
-      int limit,
-      String owner,
-      Optional<Instant> since,
-      boolean expires)
-      implements ClaimInfo {}
-
-  private final ClaimInfo foreign = new Info("a", "\007", true, 1, "", Optional.empty(), false);
+  private final ClaimInfo foreign =
+      new StoredClaim("a", "\007", true, 1, "", Optional.empty(), false);
   private final ClaimInfo reader =
-      new Info("b\\", "r", false, ClaimInfo.SHARED, "h:1:\033c", secondsAgo(3720), true);
-  private final ClaimInfo clockAhead = new Info("c", "s", true, 2, "h:2", secondsAgo(-9), true);
+      new StoredClaim("b\\", "r", false, ClaimInfo.SHARED, "h:1:\033c", secondsAgo(3720), true);
+  private final ClaimInfo clockAhead =
+      new StoredClaim("c", "s", true, 2, "h:2", secondsAgo(-9), true);
 
   @Test
   void aTableEscapesEveryTextFromTheStoreAndFlagsAClaimThatNeverExpires() {

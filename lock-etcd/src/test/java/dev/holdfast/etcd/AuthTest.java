@@ -120,7 +120,9 @@ class AuthTest {
 
       direct.store.remove(firstHolder);
       direct.store.remove(secondHolder);
-      Await.until("both are granted", () -> direct.granted.equals(Set.of(first.id(), second.id())));
+      Await.until(
+          "both are granted",
+          () -> direct.context.grants().keySet().equals(Set.of(first.id(), second.id())));
     }
   }
 

@@ -158,9 +158,9 @@ class LeaseTest {
   void placingAfterALapseInRenewalsGivesADeadlineThatLiesAhead() {
     try (DirectStore direct = new DirectStore(etcd.url())) {
       direct.store.probe();
-      direct.skippedNanos.addAndGet(direct.ttl().toNanos());
+      direct.context.skip(direct.context.ttl());
       ClaimState state = direct.store.place(direct.claim("lapse", 1), true);
-      assertTrue(state.deadline().orElseThrow() - direct.nanoTime() > 0);
+      assertTrue(state.deadline().orElseThrow() - direct.context.nanoTime() > 0);
     }
   }
 
@@ -172,9 +172,9 @@ class LeaseTest {
       relay.holdReplies();
       Callable<ClaimState> place = () -> direct.store.place(direct.claim("late", 1), true);
       Future<ClaimState> answer = DirectStore.startBlocked(List.of(place)).get(0);
-      direct.skippedNanos.addAndGet(direct.ttl().toNanos());
+      direct.context.skip(direct.context.ttl());
       relay.heal();
-      assertTrue(get(answer).deadline().orElseThrow() - direct.nanoTime() > 0);
+      assertTrue(get(answer).deadline().orElseThrow() - direct.context.nanoTime() > 0);
     }
   }
 

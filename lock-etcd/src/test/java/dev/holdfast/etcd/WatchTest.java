@@ -65,13 +65,13 @@ class WatchTest {
         Claim next = direct.place("duel", 1, WAITING);
         direct.store.remove(holder);
         awaitGrant(direct, waiter);
-        assertFalse(direct.granted.contains(next.id()));
+        assertFalse(direct.context.grants().containsKey(next.id()));
         holder = waiter;
         waiter = next;
       }
       assertEquals(20, etcd.calls("Txn") - txns);
       assertEquals(streams, etcd.calls("Watch"));
-      assertEquals(Set.of(), direct.changed);
+      assertEquals(Set.of(), direct.context.hints());
     }
   }
 
@@ -126,15 +126,15 @@ class WatchTest {
           Stream.generate(() -> direct.place("long", 1, WAITING)).limit(50).toList();
       awaitWatches(1);
       for (Claim waiter : waiters) {
-        assertFalse(direct.granted.contains(waiter.id()));
+        assertFalse(direct.context.grants().containsKey(waiter.id()));
         direct.store.remove(holder);
         Await.until(
             "the waiter is granted",
             () -> {
-              if (direct.changed.remove(waiter.id())) {
+              if (direct.context.hints().remove(waiter.id())) {
                 direct.store.check(List.of(waiter));
               }
-              return direct.granted.contains(waiter.id());
+              return direct.context.grants().containsKey(waiter.id());
             });
         holder = waiter;
       }
@@ -184,6 +184,6 @@ class WatchTest {
   }
 
   private static void awaitGrant(DirectStore direct, Claim claim) {
-    Await.until("the grant is pushed", () -> direct.granted.contains(claim.id()));
+    Await.until("the grant is pushed", () -> direct.context.grants().containsKey(claim.id()));
   }
 }

@@ -85,7 +85,7 @@ class WrappedClientTest {
       Claim waiter = direct.place("a", 1, WAITING);
       Await.until("the name is watched", () -> etcd.watches() == 1);
       assertTrue(direct.store.remove(holder));
-      Await.until("the grant is pushed", () -> direct.granted.contains(waiter.id()));
+      Await.until("the grant is pushed", () -> direct.context.grants().containsKey(waiter.id()));
       Await.until("the watch has ended", () -> etcd.watchStreams() == 0);
 
       long lease =

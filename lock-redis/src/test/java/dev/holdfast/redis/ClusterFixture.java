@@ -169,10 +169,6 @@ final class ClusterFixture extends RedisFixture {
     awaitFollowing(primary, heir);
   }
 
-  private static long replicationOffset(RedisServer node) {
-    return number(on(node, redis -> redis.info("replication")), "master_repl_offset:");
-  }
-
   private static void promote(RedisServer heir) {
     on(heir, redis -> redis.clusterFailover(ClusterFailoverOption.TAKEOVER));
     Await.until(heir + " is a primary", () -> isPrimary(heir));

@@ -15,6 +15,7 @@ import dev.holdfast.spi.Claim;
 import dev.holdfast.spi.ClaimState;
 import dev.holdfast.spi.ClaimStore;
 import dev.holdfast.tck.Await;
+import dev.holdfast.tck.ManualContext;
 import dev.holdfast.tck.server.RedisServer;
 import java.time.Duration;
 import java.util.List;
@@ -52,9 +53,9 @@ class ClusterSlotsTest {
 
   @Test
   void grantsArePushedWithinTheirShardAndIdleChannelsGo() {
-    TestContext client = new TestContext("pushes");
+    ManualContext client = new ManualContext("pushes");
     CLUSTER.nodes.forEach(node -> on(node, Jedis::configResetStat));
-    try (ClaimStore store = client.open(CLUSTER.url())) {
+    try (ClaimStore store = RedisFixture.open(client, CLUSTER.url())) {
       for (String name : List.of("a", "b", "c")) {
         Contention.expectPush(client, store, name);
       }
@@ -68,19 +69,19 @@ class ClusterSlotsTest {
 
   @Test
   void theSubscriptionFollowsItsSlot() {
-    TestContext client = new TestContext("follows");
-    try (ClaimStore store = client.open(CLUSTER.url())) {
+    ManualContext client = new ManualContext("follows");
+    try (ClaimStore store = RedisFixture.open(client, CLUSTER.url())) {
       Claim held = client.claim("follower", 1);
       Claim queued = client.claim("follower", 1);
       store.place(held, true);
       store.place(queued, true);
-      Await.until("the subscription is confirmed", () -> client.hints.remove(queued.id()));
+      Await.until("the subscription is confirmed", () -> client.hints().remove(queued.id()));
       CLUSTER.migrate("follower").finish();
       store.check(List.of(queued));
       Await.until(
           "it has moved", () -> channels(CLUSTER.primaryOf("follower"), "follows:*").size() == 1);
       store.remove(held);
-      Await.until("the grant is pushed", () -> client.pushedGrants.containsKey(queued.id()));
+      Await.until("the grant is pushed", () -> client.grants().containsKey(queued.id()));
     }
   }
 
@@ -88,9 +89,9 @@ class ClusterSlotsTest {
   @CsvSource({"1,true", "1,false", "2,true", "2,false"})
   void claimsAreRenewedAtEveryStageOfAMigration(int limit, boolean lockMovesFirst) {
     String name = "stages-" + limit + lockMovesFirst;
-    TestContext client = new TestContext("stages");
+    ManualContext client = new ManualContext("stages");
     Keys keys = new Keys("stages", true);
-    try (ClaimStore store = client.open(CLUSTER.url())) {
+    try (ClaimStore store = RedisFixture.open(client, CLUSTER.url())) {
       List<Claim> claims = List.of(client.claim(name, limit), client.claim(name, 1));
       long number = store.place(claims.get(0), true).grantNumber();
       store.place(claims.get(1), true);
@@ -150,8 +151,8 @@ class ClusterSlotsTest {
     }
     String url = CLUSTER.url().replace("://", "://holdfast:secret@");
     Contention.exercise(url);
-    TestContext client = new TestContext("holdfast");
-    try (ClaimStore store = client.open(url)) {
+    ManualContext client = new ManualContext("holdfast");
+    try (ClaimStore store = RedisFixture.open(client, url)) {
       Contention.expectPush(client, store, "b");
     }
   }
@@ -165,8 +166,8 @@ class ClusterSlotsTest {
 
   @Test
   void aHolderThatWasDroppedIsToldDuringAMigration() {
-    TestContext client = new TestContext("dropped");
-    try (ClaimStore store = client.open(CLUSTER.url())) {
+    ManualContext client = new ManualContext("dropped");
+    try (ClaimStore store = RedisFixture.open(client, CLUSTER.url())) {
       Claim held = client.claim("dropped", 1);
       store.place(held, true);
       CLUSTER.dropClaims("dropped", "dropped");

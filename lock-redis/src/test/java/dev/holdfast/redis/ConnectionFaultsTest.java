@@ -14,6 +14,7 @@ import dev.holdfast.spi.Claim;
 import dev.holdfast.spi.ClaimState;
 import dev.holdfast.spi.ClaimStore;
 import dev.holdfast.tck.Await;
+import dev.holdfast.tck.ManualContext;
 import dev.holdfast.tck.Relay;
 import java.time.Duration;
 import java.util.ArrayList;
@@ -43,7 +44,7 @@ class ConnectionFaultsTest {
   private final String namespace = UUID.randomUUID().toString();
   private final Relay relay = new Relay();
   private final String url = REDIS.urlThrough(relay);
-  private final TestContext client = new TestContext(namespace);
+  private final ManualContext client = new ManualContext(namespace);
   private final ExecutorService threads = Executors.newCachedThreadPool();
 
   @AfterEach
@@ -73,7 +74,7 @@ class ConnectionFaultsTest {
   @Test
   void everyOperationSurvivesAnEmptiedScriptCache() {
     List<Claim> claims = IntStream.range(0, 300).mapToObj(i -> client.claim("n" + i, 1)).toList();
-    try (ClaimStore store = client.open(url)) {
+    try (ClaimStore store = RedisFixture.open(client, url)) {
       on(REDIS.server, Jedis::scriptFlush);
       claims.forEach(claim -> store.place(claim, true));
       on(REDIS.server, Jedis::scriptFlush);
@@ -87,7 +88,7 @@ class ConnectionFaultsTest {
 
   @Test
   void requestsThatArriveDuringARoundTripShareTheNext() throws Exception {
-    try (ClaimStore store = client.open(url)) {
+    try (ClaimStore store = RedisFixture.open(client, url)) {
       store.place(client.claim("warm-up", 1), true);
       long before = relay.requests();
       relay.holdReplies();
@@ -118,9 +119,10 @@ class ConnectionFaultsTest {
 
   @Test
   void aRequestEndsEvenIfItsWriteBlocks() throws Exception {
-    TestContext hasty = new TestContext(namespace, Duration.ofMinutes(5), Duration.ofSeconds(1));
+    ManualContext hasty =
+        new ManualContext(namespace, Duration.ofMinutes(5), Duration.ofSeconds(1));
     try (SingleFixture frozen = new SingleFixture();
-        ClaimStore store = hasty.open(frozen.url())) {
+        ClaimStore store = RedisFixture.open(hasty, frozen.url())) {
       frozen.server.pause();
       String beyondAnySocketBuffer = "x".repeat(32 << 20);
       List<Future<Boolean>> calls =
@@ -137,7 +139,7 @@ class ConnectionFaultsTest {
 
   @Test
   void renewalDoesNotQueueBehindAHungRequest() throws Exception {
-    try (ClaimStore store = client.open(url)) {
+    try (ClaimStore store = RedisFixture.open(client, url)) {
       Claim held = client.claim("held", 1);
       store.place(held, true);
       relay.silence();
@@ -149,8 +151,9 @@ class ConnectionFaultsTest {
 
   @Test
   void renewalLeavesASilentConnectionLongBeforeALongTimeout() {
-    TestContext patient = new TestContext(namespace, Duration.ofSeconds(6), Duration.ofMinutes(1));
-    try (ClaimStore store = patient.open(url)) {
+    ManualContext patient =
+        new ManualContext(namespace, Duration.ofSeconds(6), Duration.ofMinutes(1));
+    try (ClaimStore store = RedisFixture.open(patient, url)) {
       List<Claim> held = List.of(patient.claim("held", 1));
       store.place(held.get(0), true);
       store.renew(held);
@@ -161,18 +164,19 @@ class ConnectionFaultsTest {
 
   @Test
   void aSilentSubscriptionIsReopenedAndPushesAgain() {
-    TestContext waiter = new TestContext(namespace, Duration.ofMinutes(5), Duration.ofSeconds(2));
-    try (ClaimStore holding = client.open(REDIS.url());
-        ClaimStore waiting = waiter.open(url)) {
+    ManualContext waiter =
+        new ManualContext(namespace, Duration.ofMinutes(5), Duration.ofSeconds(2));
+    try (ClaimStore holding = RedisFixture.open(client, REDIS.url());
+        ClaimStore waiting = RedisFixture.open(waiter, url)) {
       Claim held = client.claim("a", 1);
       Claim queued = waiter.claim("a", 1);
       holding.place(held, true);
       waiting.place(queued, true);
-      Await.until("the subscription is confirmed", () -> waiter.hints.remove(queued.id()));
+      Await.until("the subscription is confirmed", () -> waiter.hints().remove(queued.id()));
       relay.silence();
-      Await.until("it is confirmed anew", () -> waiter.hints.remove(queued.id()));
+      Await.until("it is confirmed anew", () -> waiter.hints().remove(queued.id()));
       holding.remove(held);
-      Await.until("the grant is pushed", () -> waiter.pushedGrants.containsKey(queued.id()));
+      Await.until("the grant is pushed", () -> waiter.grants().containsKey(queued.id()));
     }
   }
 
@@ -183,7 +187,7 @@ class ConnectionFaultsTest {
     ThreadFactory virtual =
         (ThreadFactory)
             Class.forName("java.lang.Thread$Builder").getMethod("factory").invoke(builder);
-    try (ClaimStore store = client.open(url)) {
+    try (ClaimStore store = RedisFixture.open(client, url)) {
       store.place(client.claim("warm-up", 1), true);
       relay.holdReplies();
       CompletableFuture<Boolean> grantedAndFlagged = new CompletableFuture<>();

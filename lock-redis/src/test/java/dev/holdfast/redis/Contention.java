@@ -11,6 +11,7 @@ import dev.holdfast.LockLostException;
 import dev.holdfast.spi.Claim;
 import dev.holdfast.spi.ClaimStore;
 import dev.holdfast.tck.Await;
+import dev.holdfast.tck.ManualContext;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
 
@@ -42,14 +43,14 @@ final class Contention {
   }
 
   /** Shows that a grant reaches a store that never polls. */
-  static void expectPush(TestContext client, ClaimStore store, String name) {
+  static void expectPush(ManualContext client, ClaimStore store, String name) {
     Claim held = client.claim(name, 1);
     Claim queued = client.claim(name, 1);
     store.place(held, true);
     store.place(queued, true);
-    Await.until("the subscription is confirmed", () -> client.hints.contains(queued.id()));
+    Await.until("the subscription is confirmed", () -> client.hints().contains(queued.id()));
     store.remove(held);
-    Await.until("the grant is pushed", () -> client.pushedGrants.containsKey(queued.id()));
+    Await.until("the grant is pushed", () -> client.grants().containsKey(queued.id()));
     store.remove(queued);
   }
 }

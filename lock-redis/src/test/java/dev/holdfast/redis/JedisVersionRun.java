@@ -3,6 +3,7 @@ package dev.holdfast.redis;
 import static org.junit.jupiter.api.Assertions.assertEquals;
 
 import dev.holdfast.spi.ClaimStore;
+import dev.holdfast.tck.ManualContext;
 import dev.holdfast.tck.Relay;
 import java.time.Duration;
 import java.util.List;
@@ -33,8 +34,8 @@ final class JedisVersionRun {
         JedisPool jedises = new JedisPool("127.0.0.1", port)) {
       for (RedisBackend backend :
           List.of(RedisBackend.of(connections), RedisBackend.ofJedisPool(jedises))) {
-        TestContext client =
-            new TestContext("holdfast", Duration.ofMinutes(5), Duration.ofSeconds(3));
+        ManualContext client =
+            new ManualContext("holdfast", Duration.ofMinutes(5), Duration.ofSeconds(3));
         try (ClaimStore store = backend.open(client)) {
           Contention.expectPush(client, store, "b");
           relay.silence();

@@ -16,6 +16,7 @@ import dev.holdfast.spi.Claim;
 import dev.holdfast.spi.ClaimState;
 import dev.holdfast.spi.ClaimStore;
 import dev.holdfast.tck.Await;
+import dev.holdfast.tck.ManualContext;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.HashMap;
@@ -36,11 +37,11 @@ class QueueScriptsTest {
 
   private final String namespace = UUID.randomUUID().toString();
   private final String lock = namespace + ":{a}";
-  private final TestContext client = new TestContext(namespace);
-  private final ClaimStore store = client.open(REDIS.url());
-  private final TestContext mortal =
-      new TestContext(namespace, Duration.ofMillis(500), Duration.ofSeconds(20));
-  private final ClaimStore mortalStore = mortal.open(REDIS.url());
+  private final ManualContext client = new ManualContext(namespace);
+  private final ClaimStore store = RedisFixture.open(client, REDIS.url());
+  private final ManualContext mortal =
+      new ManualContext(namespace, Duration.ofMillis(500), Duration.ofSeconds(20));
+  private final ClaimStore mortalStore = RedisFixture.open(mortal, REDIS.url());
 
   @AfterEach
   void closeStores() {
@@ -136,10 +137,10 @@ class QueueScriptsTest {
     Claim second = client.claim("a", 1);
     assertEquals(last + 1, store.place(first, true).grantNumber());
     store.place(second, true);
-    Await.until("the subscription is confirmed", () -> client.hints.contains(second.id()));
+    Await.until("the subscription is confirmed", () -> client.hints().contains(second.id()));
     store.remove(first);
-    Await.until("the grant is pushed", () -> client.pushedGrants.containsKey(second.id()));
-    assertEquals(last + 2, client.pushedGrants.get(second.id()));
+    Await.until("the grant is pushed", () -> client.grants().containsKey(second.id()));
+    assertEquals(last + 2, client.grants().get(second.id()));
     assertEquals(last + 2, store.verify(second).grantNumber());
   }
 
@@ -217,7 +218,7 @@ class QueueScriptsTest {
   @Test
   void listingAHundredThousandNamesIsPaged() {
     try (SingleFixture own = new SingleFixture();
-        ClaimStore lister = client.open(own.url())) {
+        ClaimStore lister = RedisFixture.open(client, own.url())) {
       String plant =
           "for i = 1, 100000 do redis.call('SET', ARGV[1] .. ':{n' .. i .. '}', 'ab-1 1 1 h', 'EX', 600) end";
       on(own.server, redis -> redis.eval(plant, 0, namespace));

@@ -1,8 +1,11 @@
 package dev.holdfast.redis;
 
 import dev.holdfast.LockClient;
+import dev.holdfast.spi.BackendUrl;
+import dev.holdfast.spi.ClaimStore;
 import dev.holdfast.tck.Await;
 import dev.holdfast.tck.BackendFixture;
+import dev.holdfast.tck.ManualContext;
 import dev.holdfast.tck.Relay;
 import dev.holdfast.tck.server.RedisServer;
 import java.util.ArrayList;
@@ -117,6 +120,15 @@ abstract class RedisFixture implements BackendFixture {
     return on(server, redis -> redis.info(section));
   }
 
+  /** Opens a store with no engine above it. */
+  static ClaimStore open(ManualContext client, String url) {
+    return new RedisProvider().create(BackendUrl.parse(url)).open(client);
+  }
+
+  static long replicationOffset(RedisServer server) {
+    return number(info(server, "replication"), "master_repl_offset:");
+  }
+
   static boolean isPrimary(RedisServer server) {
     return info(server, "replication").contains("role:master");
   }
@@ -130,7 +142,7 @@ abstract class RedisFixture implements BackendFixture {
 
   /** Waits until a replica has all that was written to the primary so far. */
   static void awaitReplication(RedisServer primary) {
-    long written = number(info(primary, "replication"), "master_repl_offset:");
+    long written = replicationOffset(primary);
     Await.until(
         "a replica of " + primary + " has caught up",
         () -> {

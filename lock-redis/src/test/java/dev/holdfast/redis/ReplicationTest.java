@@ -17,6 +17,7 @@ import dev.holdfast.spi.Claim;
 import dev.holdfast.spi.ClaimState;
 import dev.holdfast.spi.ClaimStore;
 import dev.holdfast.tck.Await;
+import dev.holdfast.tck.ManualContext;
 import dev.holdfast.tck.Relay;
 import dev.holdfast.tck.server.RedisServer;
 import java.time.Duration;
@@ -87,17 +88,18 @@ class ReplicationTest {
 
   @Test
   void aPushedGrantThatTheReplicaLacksIsUndone() {
-    TestContext client = new TestContext("holdfast", Duration.ofMinutes(5), Duration.ofSeconds(3));
-    try (ClaimStore store = client.open(acknowledged)) {
+    ManualContext client =
+        new ManualContext("holdfast", Duration.ofMinutes(5), Duration.ofSeconds(3));
+    try (ClaimStore store = RedisFixture.open(client, acknowledged)) {
       Claim held = client.claim("a", 1);
       Claim queued = client.claim("a", 1);
       store.place(held, true);
       store.place(queued, true);
-      Await.until("the subscription is confirmed", () -> client.hints.remove(queued.id()));
+      Await.until("the subscription is confirmed", () -> client.hints().remove(queued.id()));
       replication.partition();
       assertTrue(store.remove(held));
-      Await.until("the push arrives as a hint", () -> client.hints.contains(queued.id()));
-      assertEquals(Map.of(), client.pushedGrants);
+      Await.until("the push arrives as a hint", () -> client.hints().contains(queued.id()));
+      assertEquals(Map.of(), client.grants());
       assertEquals(ClaimState.Status.ABSENT, store.check(List.of(queued)).get(0).status());
       assertEquals(List.of(), store.inspect("a"));
     }

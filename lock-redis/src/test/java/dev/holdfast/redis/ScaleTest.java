@@ -11,6 +11,7 @@ import dev.holdfast.Lease;
 import dev.holdfast.LockClient;
 import dev.holdfast.spi.ClaimStore;
 import dev.holdfast.tck.Await;
+import dev.holdfast.tck.ManualContext;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.TimeUnit;
@@ -41,13 +42,13 @@ class ScaleTest {
 
   @Test
   void waitersOnTwoThousandNamesShareOneChannelAndTheStoreEndsItsThreads() {
-    TestContext client = new TestContext("holdfast");
+    ManualContext client = new ManualContext("holdfast");
     try (SingleFixture redis = new SingleFixture()) {
-      try (ClaimStore store = client.open(redis.url())) {
+      try (ClaimStore store = RedisFixture.open(client, redis.url())) {
         for (int i = 0; i < 4000; i++) {
           store.place(client.claim("n" + i / 2, 1), true);
         }
-        Await.until("the subscription is confirmed", () -> !client.hints.isEmpty());
+        Await.until("the subscription is confirmed", () -> !client.hints().isEmpty());
         assertEquals(List.of("holdfast:#grants:" + client.clientId()), channels(redis.server, "*"));
         assertTrue(threadsOf(client) <= 4, "watchdog, dialler, subscriber and its keeper");
       }
@@ -58,7 +59,7 @@ class ScaleTest {
     }
   }
 
-  private static long threadsOf(TestContext client) {
+  private static long threadsOf(ManualContext client) {
     return Thread.getAllStackTraces().keySet().stream()
         .filter(thread -> thread.getName().startsWith(client.clientId()))
         .count();

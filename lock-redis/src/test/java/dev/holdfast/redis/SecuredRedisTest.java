@@ -14,6 +14,7 @@ import dev.holdfast.LockClient;
 import dev.holdfast.LockConfigurationException;
 import dev.holdfast.spi.ClaimStore;
 import dev.holdfast.tck.Await;
+import dev.holdfast.tck.ManualContext;
 import dev.holdfast.tck.server.Ports;
 import dev.holdfast.tck.server.PrivateCa;
 import dev.holdfast.tck.server.RedisServer;
@@ -48,8 +49,8 @@ class SecuredRedisTest {
       createDocumentedUser(server);
       Contention.exercise(asUser(server));
       on(server, redis -> redis.set("holdfast:#last", Long.toString(1L << 54)));
-      TestContext client = new TestContext("holdfast");
-      try (ClaimStore store = client.open(asUser(server))) {
+      ManualContext client = new ManualContext("holdfast");
+      try (ClaimStore store = RedisFixture.open(client, asUser(server))) {
         Contention.expectPush(client, store, "b");
       }
       assertEquals(List.of(), on(server, redis -> redis.aclLog()), "nothing was refused");

@@ -15,6 +15,7 @@ import dev.holdfast.LossCause;
 import dev.holdfast.spi.Claim;
 import dev.holdfast.spi.ClaimStore;
 import dev.holdfast.tck.Await;
+import dev.holdfast.tck.ManualContext;
 import dev.holdfast.tck.server.RedisServer;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
@@ -40,9 +41,9 @@ class ServerStatesTest {
 
   @Test
   void outOfMemoryRefusesNewClaimsButRenewsReleasesAndHandsOver() {
-    TestContext client = new TestContext("holdfast");
+    ManualContext client = new ManualContext("holdfast");
     try (LockClient locks = LockClient.connect(server.url());
-        ClaimStore store = client.open(server.url())) {
+        ClaimStore store = RedisFixture.open(client, server.url())) {
       List<Claim> claims =
           List.of(
               client.claim("a", 1),
@@ -136,10 +137,10 @@ class ServerStatesTest {
 
   @Test
   void aDemotedNodeCannotSayThatAClaimIsGone() {
-    TestContext client = new TestContext("holdfast");
+    ManualContext client = new ManualContext("holdfast");
     Claim elsewhere = client.claim("a", 1);
     try (RedisServer primary = new RedisServer().fromBinary().start();
-        ClaimStore store = client.open(server.url())) {
+        ClaimStore store = RedisFixture.open(client, server.url())) {
       on(server, redis -> redis.replicaof("127.0.0.1", primary.port()));
       assertThrows(BackendUnavailableException.class, () -> store.renew(List.of(elsewhere)));
       assertThrows(BackendUnavailableException.class, () -> store.check(List.of(elsewhere)));
