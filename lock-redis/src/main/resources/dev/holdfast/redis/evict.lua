@@ -1,5 +1,6 @@
 -- Removes any client's claim and lets the next in. ARGV: any text. Returns 1 if it named a claim.
 --#include grant-number.lua
+--#include notify.lua
 --#include queue.lua
 --#include remove-claim.lua
 requirePrimary()

@@ -6,6 +6,8 @@ if ARGV[3] == '1' and redis.call('EXISTS', KEYS[1], KEYS[2]) == 0 then
   return number
 end
 
+--#include join-queue.lua
+--#include notify.lua
 --#include queue.lua
 --#include extend-claim.lua
 grantWaiters()

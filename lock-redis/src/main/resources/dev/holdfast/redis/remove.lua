@@ -1,12 +1,13 @@
 -- Removes the caller's claim and lets the next in. ARGV: id. Returns 1 if the claim held the lock.
-if redis.call('EXISTS', KEYS[2]) == 0 then
-  local value = redis.pcall('GET', KEYS[1])
-  if type(value) == 'string' and string.sub(value, 1, #ARGV[1] + 1) == ARGV[1] .. ' ' then
-    return redis.call('DEL', KEYS[1])
-  end
+local held = redis.pcall('GET', KEYS[1])
+local holdsAlone = type(held) == 'string' and string.sub(held, 1, #ARGV[1] + 1) == ARGV[1] .. ' '
+if holdsAlone and redis.call('EXISTS', KEYS[2]) == 0 then
+  return redis.call('DEL', KEYS[1])
 end
 
 --#include grant-number.lua
+--#include notify.lua
+--#include pass-on.lua
 --#include queue.lua
 --#include remove-claim.lua
 local alive, granted = remove(ARGV[1])

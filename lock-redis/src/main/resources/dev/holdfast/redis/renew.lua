@@ -11,6 +11,7 @@ if #ARGV == 2 and ARGV[1] ~= '0' then
 end
 
 --#include grant-number.lua
+--#include notify.lua
 --#include queue.lua
 --#include extend-claim.lua
 

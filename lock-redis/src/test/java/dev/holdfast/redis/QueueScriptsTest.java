@@ -56,10 +56,19 @@ class QueueScriptsTest {
 
   @Test
   void randomOperationsFollowTheQueueRule() {
+    runRandomOperations(1, 1, 2, 3, 3, 5, SHARED, SHARED, SHARED);
+  }
+
+  @Test
+  void soDoMostlyExclusiveOnesWhichTakeTheShortcuts() {
+    runRandomOperations(1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 2, SHARED);
+  }
+
+  private void runRandomOperations(int... limits) {
     long seed = Long.getLong("holdfast.seed", System.nanoTime());
     System.out.println("holdfast.seed=" + seed);
     Random random = new Random(seed);
-    int[] limits = {1, 1, 2, 3, 3, 5, SHARED, SHARED, SHARED};
+
     List<Claim> queue = new ArrayList<>();
     Map<Claim, Long> numbers = new HashMap<>();
     long newest = 0;
@@ -199,6 +208,37 @@ class QueueScriptsTest {
   }
 
   @Test
+  void aReleasePassesOverAWaiterThatHasExpired() {
+    Claim holder = client.claim("a", 1);
+    store.place(holder, true);
+    mortalStore.place(mortal.claim("a", 1), true);
+    Claim next = client.claim("a", 1);
+    store.place(next, true);
+    Await.until("the dead one has expired", () -> store.inspect("a").size() == 2);
+    assertTrue(store.remove(holder));
+    assertTrue(on(REDIS.server, redis -> redis.get(lock)).startsWith(next.id() + " "));
+  }
+
+  @Test
+  void theQueueLastsAsLongAsItsLongestClaimAndAGrantKeepsTheClaimsExpiry() {
+    Claim holder = client.claim("a", 1);
+    Claim next = client.claim("a", 1);
+    store.place(holder, true);
+    store.place(next, true);
+    mortalStore.place(mortal.claim("a", 1), true);
+    try (Jedis redis = new Jedis("127.0.0.1", REDIS.server.port())) {
+      assertTrue(redis.pttl(lock + "#queue") > 60_000);
+      String[] entry = redis.hget(lock + "#queue", next.id()).split(" ", -1);
+      assertTrue(store.remove(holder));
+      long number = store.check(List.of(next)).get(0).grantNumber();
+      assertEquals(next.id() + " " + number + " " + entry[3] + " host:1", redis.get(lock));
+      assertEquals(
+          Long.parseLong(entry[3]) / 1000 + client.ttl().toMillis(), Long.parseLong(entry[0]));
+      assertTrue(redis.pttl(lock) > 60_000 && redis.pttl(lock) <= client.ttl().toMillis());
+    }
+  }
+
+  @Test
   void aHandOverCostsTheSameWithTenThousandWaitersAsWithTen() {
     assertEquals(costOfHandOver("short", 10), costOfHandOver("long", 10_000));
   }
@@ -255,13 +295,16 @@ class QueueScriptsTest {
     assertTrue(store.remove(claim));
   }
 
-  /** Counts the commands that the server runs, without this test's own and the subscriber's. */
+  /**
+   * Counts the commands that the server runs, without this test's own, the subscriber's, and
+   * PEXPIRE, which a second claim in one millisecond does not need.
+   */
   private static long commandsIn(Runnable work) {
     on(REDIS.server, Jedis::configResetStat);
     work.run();
     return info(REDIS.server, "commandstats")
         .lines()
-        .filter(line -> !line.matches("cmdstat_(config|client|info|hello|subscribe).*"))
+        .filter(line -> !line.matches("cmdstat_(config|client|info|hello|subscribe|pexpire).*"))
         .mapToLong(line -> number(line, ":calls="))
         .sum();
   }

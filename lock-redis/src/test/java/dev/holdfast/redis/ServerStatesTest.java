@@ -20,6 +20,7 @@ import dev.holdfast.tck.server.RedisServer;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.TimeUnit;
+import java.util.stream.IntStream;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.Test;
 import redis.clients.jedis.Jedis;
@@ -45,11 +46,7 @@ class ServerStatesTest {
     try (LockClient locks = LockClient.connect(server.url());
         ClaimStore store = RedisFixture.open(client, server.url())) {
       List<Claim> claims =
-          List.of(
-              client.claim("a", 1),
-              client.claim("a", 2),
-              client.claim("a", 2),
-              client.claim("a", 1));
+          IntStream.of(1, 1, 2, 2, 1, 1).mapToObj(limit -> client.claim("a", limit)).toList();
       claims.forEach(claim -> store.place(claim, true));
       on(server, redis -> redis.configSet("maxmemory", "1"));
       assertUnavailable(locks, "is out of memory");
