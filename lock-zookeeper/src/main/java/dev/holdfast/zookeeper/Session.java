@@ -3,6 +3,7 @@ package dev.holdfast.zookeeper;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.holdfast.BackendUnavailableException;
+import dev.holdfast.spi.ClaimState;
 import dev.holdfast.spi.StoreContext;
 import java.util.HashMap;
 import java.util.List;
@@ -102,7 +103,7 @@ final class Session {
       return;
     }
     writes.write(
-        List.of(Op.delete(own.path(), Wire.ANY_VERSION)),
+        removalOf(own),
         null,
         reply -> {
           lockNodes.leave(own.lockPath());
@@ -120,6 +121,14 @@ final class Session {
     if (line != null) {
       line.leave(own);
     }
+  }
+
+  private List<Op> removalOf(OwnClaim own) {
+    boolean holdsAlone =
+        own.claim().limit() == 1 && own.state().status() == ClaimState.Status.GRANTED;
+    return holdsAlone && layout.ownsLockNodes() && lockNodes.wasContended(own.lockPath())
+        ? Succession.markedRelease(own.path())
+        : List.of(Op.delete(own.path(), Wire.ANY_VERSION));
   }
 
   /** Deletes a node ahead of later requests, or else as soon as the server can be reached. */
@@ -144,7 +153,9 @@ final class Session {
 
   private WaitingLine line(String lockPath) {
     return lines.computeIfAbsent(
-        lockPath, path -> new WaitingLine(wire, path, idle -> lines.remove(path, idle)));
+        lockPath,
+        path ->
+            new WaitingLine(wire, path, layout.ownsLockNodes(), idle -> lines.remove(path, idle)));
   }
 
   private boolean hasWaiters(String lockPath) {

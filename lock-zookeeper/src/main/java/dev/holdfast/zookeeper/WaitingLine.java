@@ -19,12 +19,13 @@ import org.jspecify.annotations.Nullable;
  * A session's waiting claims on one name. Confined to the session's series.
  *
  * <p>Grants go to the front of a queue, so only the first of these claims needs a watch, and one
- * read serves them all. A watch event alone grants nothing: it does not show that those further
- * ahead have left, nor that the waiter's own node is still there.
+ * read serves them all. Each watch event is followed by a read, unless a {@link Succession} proves
+ * the grant.
  */
 final class WaitingLine implements Watcher {
   private final Wire wire;
   private final String lockPath;
+  private final boolean releasesAreMarked;
   private final Consumer<WaitingLine> onIdle;
 
   /** By node name, in queue order. */
@@ -33,14 +34,17 @@ final class WaitingLine implements Watcher {
   /** The queue as last read. Nodes may have left since, but none can have got in front. */
   private Deque<QueueNode> queue = new ArrayDeque<>();
 
-  /** A node ahead, or the lock node for a watch on its children. */
+  /** Whose children are watched: the lock node's, or to learn of its deletion a node's ahead. */
   private @Nullable String watched;
+
+  private @Nullable Succession succession;
 
   private List<Consumer<Reply<Integer>>> readers = new ArrayList<>();
   private boolean reading;
   private boolean readIsOutdated;
 
-  WaitingLine(Wire wire, String lockPath, Consumer<WaitingLine> onIdle) {
+  WaitingLine(Wire wire, String lockPath, boolean releasesAreMarked, Consumer<WaitingLine> onIdle) {
+    this.releasesAreMarked = releasesAreMarked;
     this.wire = wire;
     this.lockPath = lockPath;
     this.onIdle = onIdle;
@@ -181,7 +185,7 @@ final class WaitingLine implements Watcher {
     for (QueueNode node : queue) {
       if (node.name().equals(first.nodeName())) {
         if (mustLeave != null) {
-          watchNode(pathOf(mustLeave));
+          watchNode(mustLeave, first);
         } else if (!lockPath.equals(watched)) {
           read(true); // Only a count stands in the way, so whoever leaves may be the one.
         }
@@ -194,31 +198,45 @@ final class WaitingLine implements Watcher {
     read(false);
   }
 
-  private void watchNode(String path) {
+  private void watchNode(QueueNode ahead, OwnClaim waiter) {
+    String path = pathOf(ahead);
     if (path.equals(watched)) {
       return;
     }
     unwatch();
     watched = path;
-    wire.watch(
+    boolean aheadIsFirst = ahead.equals(queue.getFirst());
+    boolean willMark = releasesAreMarked && ahead.limit() == 1 && !ahead.isForeign();
+    // For an exclusive waiter, the node that must leave is the one directly ahead.
+    if (waiter.claim().limit() == 1 && (aheadIsFirst || willMark)) {
+      succession = new Succession(wire, waiter, path, aheadIsFirst);
+      succession.start(this);
+    }
+    wire.children(
         path,
         this,
         reply -> {
           if (reply.isOk() || !path.equals(watched)) {
             return;
           }
-          watched = null;
           if (reply.isMissing()) {
-            nodeLeft(path);
-          } else if (reply.isLost() && hasWaiters()) {
+            nodeAheadLeft();
+            return;
+          }
+          watched = null;
+          if (reply.isLost() && hasWaiters()) {
             firstWaiter().askForCheck();
           }
         });
   }
 
   private void unwatch() {
+    if (succession != null) {
+      succession.cancel();
+      succession = null;
+    }
     if (watched != null) {
-      wire.unwatch(watched, watched.equals(lockPath) ? WatcherType.Children : WatcherType.Data);
+      wire.unwatch(watched, WatcherType.Children);
       watched = null;
     }
   }
@@ -229,40 +247,43 @@ final class WaitingLine implements Watcher {
   }
 
   private void handle(WatchedEvent event) {
+    if (succession != null) {
+      succession.note(event);
+    }
     String path = event.getPath();
     if (event.getState() == Event.KeeperState.Expired) {
       waiters.values().forEach(OwnClaim::gone);
       waiters.clear();
     } else if (path != null && path.equals(watched)) {
-      watched = null;
-      if (event.getType() == Event.EventType.NodeDeleted) {
-        nodeLeft(path);
-      } else {
-        read(path.equals(lockPath));
+      switch (event.getType()) {
+        case NodeDeleted -> nodeAheadLeft();
+        case NodeChildrenChanged, ChildWatchRemoved -> {
+          watched = null;
+          read(path.equals(lockPath));
+        }
+        default -> {} // It ends a succession's watch on the data, and the other stays.
       }
+    } else if (path != null && waiters.containsKey(Layout.lastSegment(path))) {
+      read(false);
     }
   }
 
-  /** If nobody else was ahead, looking up one node spares reading a queue that may be long. */
-  private void nodeLeft(String path) {
-    if (!queue.isEmpty() && pathOf(queue.getFirst()).equals(path)) {
-      queue.removeFirst();
-    }
-    OwnClaim next = queue.isEmpty() ? null : waiters.get(queue.getFirst().name());
-    if (reading || next == null || next.claim().limit() != 1) {
+  private void nodeAheadLeft() {
+    Succession ended = succession;
+    watched = null;
+    succession = null;
+    if (reading
+        || ended == null
+        || !ended.isProven()
+        || waiters.remove(ended.heir.nodeName()) == null) {
       read(false);
       return;
     }
-    wire.exists(
-        next.path(),
-        reply -> {
-          if (reply.isOk() && waiters.remove(next.nodeName()) != null) {
-            next.grant();
-            watchForFirstWaiter();
-          } else if (hasWaiters()) {
-            read(false);
-          }
-        });
+    ended.heir.grant();
+    while (!queue.isEmpty() && !queue.getFirst().name().equals(ended.heir.nodeName())) {
+      queue.removeFirst();
+    }
+    watchForFirstWaiter();
   }
 
   private OwnClaim firstWaiter() {

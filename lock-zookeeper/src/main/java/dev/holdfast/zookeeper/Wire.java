@@ -267,10 +267,8 @@ final class Wire {
   }
 
   /** Watches a node by reading it: {@code exists} would leave a watch on one that is gone. */
-  void watch(String path, Watcher watcher, Consumer<Reply<Stat>> then) {
-    long sentAt = context.nanoTime();
-    handle.getData(
-        path, watcher, (rc, p, ctx, data, stat) -> deliver(sentAt, rc, path, stat, then), null);
+  void watchData(String path, Watcher watcher) {
+    handle.getData(path, watcher, (rc, p, ctx, data, stat) -> {}, null);
   }
 
   /** Removes the session's watches on a path: removing one watcher leaves the server's watch. */

@@ -12,14 +12,12 @@ import org.jspecify.annotations.Nullable;
 
 /**
  * Sends the writes that pile up behind unanswered ones as one transaction. Nothing waits for a
- * batch to fill. Confined to the session's series.
+ * batch to fill. A second transaction in flight would only make them smaller, and measures slower.
+ * Confined to the session's series.
  */
 final class WriteCombiner {
   private record Write(
       List<Op> ops, @Nullable String joinedLock, Consumer<Reply<List<OpResult>>> then) {}
-
-  /** A second would only make the transactions smaller, and measures slower. */
-  private static final int MAX_IN_FLIGHT = 1;
 
   /** Keeps a transaction of the largest claims at half of a server's default packet limit. */
   private static final int MAX_WRITES = 100;
@@ -39,7 +37,7 @@ final class WriteCombiner {
    */
   void write(List<Op> ops, @Nullable String joinedLock, Consumer<Reply<List<OpResult>>> then) {
     waiting.add(new Write(ops, joinedLock, then));
-    if (inFlight < MAX_IN_FLIGHT) {
+    if (inFlight == 0) {
       flush();
     }
   }
@@ -82,7 +80,7 @@ final class WriteCombiner {
           } else {
             distribute(batch, reply);
           }
-          if (inFlight < MAX_IN_FLIGHT) {
+          if (inFlight == 0) {
             flush();
           }
         });

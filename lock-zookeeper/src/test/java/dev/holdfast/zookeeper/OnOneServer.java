@@ -1,8 +1,20 @@
 package dev.holdfast.zookeeper;
 
 import dev.holdfast.LockClient;
+import dev.holdfast.spi.Backend;
+import dev.holdfast.spi.BackendUrl;
+import dev.holdfast.spi.Capability;
+import dev.holdfast.spi.ClaimState;
+import dev.holdfast.spi.ClaimStore;
+import dev.holdfast.spi.StoreContext;
 import dev.holdfast.tck.Await;
+import java.lang.reflect.InvocationHandler;
+import java.lang.reflect.InvocationTargetException;
+import java.lang.reflect.Proxy;
 import java.time.Duration;
+import java.util.Collections;
+import java.util.List;
+import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicInteger;
@@ -47,5 +59,58 @@ abstract class OnOneServer {
 
   static void awaitClaims(LockClient client, String name, int count) {
     Await.until(name + " has " + count + " claims", () -> client.inspect(name).size() == count);
+  }
+
+  long watchCount() throws Exception {
+    return zk.servers
+        .get(0)
+        .ask("mntr")
+        .lines()
+        .filter(line -> line.startsWith("zk_watch_count"))
+        .mapToLong(line -> Long.parseLong(line.substring(line.indexOf('\t') + 1)))
+        .findFirst()
+        .orElseThrow();
+  }
+
+  /** The engine's checks would hide a missing watch, so here they never reach the store. */
+  LockClient withoutPolling(String namespace) {
+    return withoutPolling(zk.url(), namespace);
+  }
+
+  LockClient withoutPolling(String url, String namespace) {
+    Backend real = new ZooKeeperProvider().create(BackendUrl.parse(url));
+    Backend deaf =
+        new Backend() {
+          @Override
+          public ClaimStore open(StoreContext context) {
+            ClaimStore store = real.open(context);
+            InvocationHandler handler =
+                (proxy, method, arguments) -> {
+                  if (method.getName().equals("check")) {
+                    return Collections.nCopies(
+                        ((List<?>) arguments[0]).size(), ClaimState.waiting());
+                  }
+                  try {
+                    return method.invoke(store, arguments);
+                  } catch (InvocationTargetException thrown) {
+                    throw thrown.getCause();
+                  }
+                };
+            return (ClaimStore)
+                Proxy.newProxyInstance(
+                    getClass().getClassLoader(), new Class<?>[] {ClaimStore.class}, handler);
+          }
+
+          @Override
+          public Set<Capability> capabilities() {
+            return real.capabilities();
+          }
+        };
+    return LockClient.builder()
+        .backend(deaf)
+        .namespace(namespace)
+        .ttl(Duration.ofHours(1))
+        .timeout(PATIENCE)
+        .connect();
   }
 }

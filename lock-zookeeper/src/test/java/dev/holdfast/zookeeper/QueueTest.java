@@ -8,21 +8,11 @@ import static org.junit.jupiter.api.Assertions.assertTrue;
 import dev.holdfast.Lease;
 import dev.holdfast.LockClient;
 import dev.holdfast.LockTimeoutException;
-import dev.holdfast.spi.Backend;
-import dev.holdfast.spi.BackendUrl;
-import dev.holdfast.spi.Capability;
-import dev.holdfast.spi.ClaimState;
-import dev.holdfast.spi.ClaimStore;
-import dev.holdfast.spi.StoreContext;
 import dev.holdfast.tck.Await;
-import java.lang.reflect.InvocationHandler;
-import java.lang.reflect.InvocationTargetException;
-import java.lang.reflect.Proxy;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.List;
-import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ExecutionException;
 import java.util.concurrent.FutureTask;
@@ -114,7 +104,8 @@ class QueueTest extends OnOneServer {
           List.of(
               locks.lock("mutex").acquireAsync(PATIENCE),
               locks.semaphore("pool", 2).acquireAsync(PATIENCE));
-      Await.until("each waiter has a watch", () -> watchCount() == 2);
+      Await.until(
+          "each waiter watches ahead, and the exclusive one itself too", () -> watchCount() == 3);
       last.forEach(waiter -> waiter.cancel(false));
 
       for (int round = 0; round < 50; round++) {
@@ -193,54 +184,5 @@ class QueueTest extends OnOneServer {
       }
       assertEquals(tokens.stream().sorted().distinct().toList(), tokens);
     }
-  }
-
-  private long watchCount() throws Exception {
-    return zk.servers
-        .get(0)
-        .ask("mntr")
-        .lines()
-        .filter(line -> line.startsWith("zk_watch_count"))
-        .mapToLong(line -> Long.parseLong(line.substring(line.indexOf('\t') + 1)))
-        .findFirst()
-        .orElseThrow();
-  }
-
-  /** The engine's checks would hide a missing watch, so here they never reach the store. */
-  private LockClient withoutPolling(String namespace) {
-    Backend real = new ZooKeeperProvider().create(BackendUrl.parse(zk.url()));
-    Backend deaf =
-        new Backend() {
-          @Override
-          public ClaimStore open(StoreContext context) {
-            ClaimStore store = real.open(context);
-            InvocationHandler handler =
-                (proxy, method, arguments) -> {
-                  if (method.getName().equals("check")) {
-                    return Collections.nCopies(
-                        ((List<?>) arguments[0]).size(), ClaimState.waiting());
-                  }
-                  try {
-                    return method.invoke(store, arguments);
-                  } catch (InvocationTargetException thrown) {
-                    throw thrown.getCause();
-                  }
-                };
-            return (ClaimStore)
-                Proxy.newProxyInstance(
-                    getClass().getClassLoader(), new Class<?>[] {ClaimStore.class}, handler);
-          }
-
-          @Override
-          public Set<Capability> capabilities() {
-            return real.capabilities();
-          }
-        };
-    return LockClient.builder()
-        .backend(deaf)
-        .namespace(namespace)
-        .ttl(Duration.ofHours(1))
-        .timeout(PATIENCE)
-        .connect();
   }
 }
