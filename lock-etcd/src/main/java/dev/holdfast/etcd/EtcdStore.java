@@ -11,14 +11,11 @@ import dev.holdfast.spi.ClaimStore;
 import dev.holdfast.spi.StoreContext;
 import io.etcd.jetcd.api.KeyValue;
 import io.etcd.jetcd.api.RangeResponse;
-import io.etcd.jetcd.api.TxnRequest;
 import io.etcd.jetcd.api.TxnResponse;
 import java.time.Duration;
 import java.util.List;
-import java.util.Map;
 import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
-import java.util.concurrent.ConcurrentHashMap;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
@@ -32,9 +29,6 @@ final class EtcdStore implements ClaimStore {
   /** With the time to leave a silent connection, a lost notification costs under 2 s. */
   private static final Duration POLL_INTERVAL = Duration.ofMillis(750);
 
-  /** Far beyond any tool's ids, and within the size of a request. */
-  private static final int LONGEST_ID = 65_536;
-
   private final StoreContext context;
   private final Transport transport;
   private final Timer timer;
@@ -45,15 +39,14 @@ final class EtcdStore implements ClaimStore {
   private final Waiters waiters;
   private final Reconciler reconciler;
   private final Listing listing;
-
-  /** By id. A key on the lease that is not here is an orphan. */
-  private final Map<String, OwnClaim> own = new ConcurrentHashMap<>();
+  private final OwnClaims own;
 
   EtcdStore(StoreContext context, Transport transport, Timer timer) {
     this.context = context;
     this.transport = transport;
     this.timer = timer;
     layout = new Layout(context);
+    own = new OwnClaims(context, layout);
     session = new Session(context, transport);
     writes = new Writes(transport);
     reads = new Reads(context, transport);
@@ -67,12 +60,15 @@ final class EtcdStore implements ClaimStore {
     TimeLimit limit = timeLimit();
     while (true) {
       Session.Renewal lease = session.fresh(limit);
-      OwnClaim placed = new OwnClaim(claim, layout.key(claim.key(), claim.id()), lease.leaseId());
-      own.put(claim.id(), placed);
+      OwnClaim placed = own.add(claim, lease.leaseId());
       try {
         return place(placed, lease, queue, limit);
       } catch (RuntimeException failure) {
-        own.remove(claim.id());
+        if (placed.revision == 0 && Errors.isRejection(failure)) {
+          own.removed(placed);
+        } else {
+          own.abandon(placed);
+        }
         if (!Errors.isLeaseGone(failure)) {
           throw failure;
         }
@@ -91,6 +87,10 @@ final class EtcdStore implements ClaimStore {
             Ops.put(placed.key, layout.value(claim), lease.leaseId()),
             Ops.getUnder(layout.queue(claim.key()), claim.limit() + QUEUE_READ_AHEAD),
             limit);
+    if (!result.txn().getSucceeded()) {
+      // A proxy or an old jetcd sent a put again: this one, or an earlier one on the same key.
+      throw new BackendUnavailableException("etcd received a claim twice");
+    }
     placed.revision = result.txn().getHeader().getRevision();
     long deadline = confirmedDeadline(placed, lease, result.txn(), limit);
     RangeResponse read = result.last().getResponseRange();
@@ -102,10 +102,6 @@ final class EtcdStore implements ClaimStore {
       return ClaimState.waiting().until(deadline);
     }
     List<KeyValue> queue = Layout.inQueueOrder(read.getKvsList());
-    if (queue.get(queue.size() - 1).getCreateRevision() != placed.revision) {
-      // A proxy or an old jetcd sent the put again, so the revision is not the claim's place.
-      throw new BackendUnavailableException("etcd received a claim twice");
-    }
     if (Claim.countGranted(queue, Layout::limitOf) == queue.size()) {
       placed.grant();
       return placed.state().until(deadline);
@@ -154,15 +150,24 @@ final class EtcdStore implements ClaimStore {
   @Override
   public boolean remove(Claim claim) {
     OwnClaim placed = own.get(claim.id());
-    if (placed != null && placed.isWaiting()) {
+    if (placed == null) {
+      ByteString key = own.keyOfAbandoned(claim.id());
+      if (key != null) {
+        writes.deleteAbandoned(key, timeLimit());
+      }
+      return true; // If it was ever granted, an earlier call may have removed it.
+    }
+    if (placed.isWaiting()) {
       waiters.drop(placed);
     }
+    // It stays wanted until the answer, or a renewal could delete it and make this look late.
     try {
-      Writes.Result result = writes.delete(layout.key(claim.key(), claim.id()), timeLimit());
-      return result.last().getResponseDeleteRange().getDeleted() > 0 || result.repeated();
-    } finally {
-      // Any sooner, and a renewal could delete it as an orphan and make this release look late.
-      own.remove(claim.id());
+      Writes.Result result = writes.delete(placed.key, placed.revision, timeLimit());
+      own.removed(placed);
+      return result.deleted() || result.repeated();
+    } catch (RuntimeException failure) {
+      own.abandon(placed);
+      throw failure;
     }
   }
 
@@ -206,15 +211,17 @@ final class EtcdStore implements ClaimStore {
     return listing.list(keyPrefix, limit);
   }
 
-  /** Goes alone, since a long id could make a shared transaction too large. */
   @Override
   public boolean evict(String key, String claimId) {
-    if (claimId.length() > LONGEST_ID) {
-      return false;
+    TimeLimit limit = timeLimit();
+    ByteString queue = layout.queue(key);
+    for (KeyValue entry :
+        rangeOf(reads.one(Ops.getUnder(queue, Ops.NO_LIMIT), limit)).getKvsList()) {
+      if (Layout.idOf(entry, queue).equals(claimId)) {
+        return writes.delete(entry.getKey(), entry.getCreateRevision(), limit).deleted();
+      }
     }
-    TxnRequest request = Ops.txn(List.of(Ops.delete(layout.key(key, claimId))));
-    TxnResponse response = timeLimit().await(transport.write(request));
-    return response.getResponses(0).getResponseDeleteRange().getDeleted() > 0;
+    return false;
   }
 
   @Override

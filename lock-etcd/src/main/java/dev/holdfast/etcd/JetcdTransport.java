@@ -4,6 +4,7 @@ import com.google.protobuf.ByteString;
 import io.etcd.jetcd.ByteSequence;
 import io.etcd.jetcd.Client;
 import io.etcd.jetcd.Watch.Watcher;
+import io.etcd.jetcd.api.Compare;
 import io.etcd.jetcd.api.DeleteRangeResponse;
 import io.etcd.jetcd.api.KeyValue;
 import io.etcd.jetcd.api.PutRequest;
@@ -16,6 +17,8 @@ import io.etcd.jetcd.api.TxnRequest;
 import io.etcd.jetcd.api.TxnResponse;
 import io.etcd.jetcd.kv.DeleteResponse;
 import io.etcd.jetcd.kv.GetResponse;
+import io.etcd.jetcd.op.Cmp;
+import io.etcd.jetcd.op.CmpTarget;
 import io.etcd.jetcd.op.Op;
 import io.etcd.jetcd.options.DeleteOption;
 import io.etcd.jetcd.options.GetOption;
@@ -147,7 +150,21 @@ final class JetcdTransport implements Transport {
 
   private CompletableFuture<TxnResponse> commit(TxnRequest request) {
     Op[] ops = request.getSuccessList().stream().map(JetcdTransport::toOp).toArray(Op[]::new);
-    return client.getKVClient().txn().Then(ops).commit().thenApply(r -> toResponse(request, r));
+    Cmp[] guards = request.getCompareList().stream().map(JetcdTransport::toCmp).toArray(Cmp[]::new);
+    return client
+        .getKVClient()
+        .txn()
+        .If(guards)
+        .Then(ops)
+        .commit()
+        .thenApply(r -> toResponse(request, r));
+  }
+
+  private static Cmp toCmp(Compare guard) {
+    return new Cmp(
+        ByteSequence.from(guard.getKey()),
+        Cmp.Op.EQUAL,
+        CmpTarget.createRevision(guard.getCreateRevision()));
   }
 
   private static Op toOp(RequestOp op) {
@@ -177,6 +194,10 @@ final class JetcdTransport implements Transport {
                 ResponseHeader.newBuilder()
                     .setRevision(reply.getHeader().getRevision())
                     .setRaftTerm(reply.getHeader().getRaftTerm()));
+    if (!reply.isSucceeded()) {
+      return response.build();
+    }
+    response.setSucceeded(true);
     Iterator<GetResponse> ranges = reply.getGetResponses().iterator();
     Iterator<DeleteResponse> deletes = reply.getDeleteResponses().iterator();
     for (RequestOp op : request.getSuccessList()) {

@@ -17,22 +17,28 @@ import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The stored format. A claim is the key {@code <namespace>/<name>/<claim id>} with the value {@code
- * holdfast <limit> <epoch milliseconds> <owner>}. Any other key under a name is an exclusive claim.
+ * The stored format. A claim is the key {@code <namespace>/<name>/<slot>} with the value {@code
+ * holdfast <limit> <claim id> <epoch milliseconds> <owner>}. Any other key under a name is an
+ * exclusive claim.
  */
 final class Layout {
   /** Further fields are left for later versions. */
   private static final Pattern VALUE =
-      Pattern.compile("holdfast ([1-9]\\d{0,9}) (\\d{1,18}) (\\S*)(?: .*)?");
+      Pattern.compile(
+          "holdfast (?<limit>[1-9]\\d{0,9}) (?<id>\\S+) (?<since>\\d{1,18}) (?<owner>\\S*)(?: .*)?");
 
   private static final ByteString EXCLUSIVE = ByteString.copyFromUtf8("holdfast 1 ");
 
   private final String root;
   private final String owner;
+  private final String slotPrefix;
+  private final Pattern ownSlot;
 
   Layout(StoreContext context) {
     root = context.namespace().isEmpty() ? "" : context.namespace() + "/";
     owner = context.owner();
+    slotPrefix = context.clientId() + "_";
+    ownSlot = Pattern.compile("/" + slotPrefix + "(\\d{1,5})_\\d+_\\d+$");
   }
 
   /** Returns the start of the keys of all names that begin with this text. */
@@ -42,16 +48,57 @@ final class Layout {
 
   /** Returns the start of the keys in one name's queue. */
   ByteString queue(String name) {
-    return key(name, "");
+    return ByteString.copyFromUtf8(root + name + "/");
   }
 
-  ByteString key(String name, String claimId) {
-    return ByteString.copyFromUtf8(root + name + "/" + claimId);
+  /** The name's length is for {@link #ownKeyIn}. Other clients do not read this part of a key. */
+  ByteString key(String name, OwnClaims.Slot slot) {
+    return ByteString.copyFromUtf8(
+        root
+            + name
+            + "/"
+            + slotPrefix
+            + name.length()
+            + "_"
+            + slot.generation()
+            + "_"
+            + slot.index());
+  }
+
+  /**
+   * Returns the key of this client's that a lease's list means, if any. That list alone shows the
+   * namespace that a wrapped client may put in front, with nothing to mark its end.
+   */
+  Optional<ByteString> ownKeyIn(ByteString listed) {
+    String path = listed.toStringUtf8();
+    Matcher slot = ownSlot.matcher(path);
+    int start = slot.find() ? slot.start() - Integer.parseInt(slot.group(1)) - root.length() : -1;
+    return start < 0
+        ? Optional.empty()
+        : Optional.of(ByteString.copyFromUtf8(path.substring(start)));
   }
 
   ByteString value(Claim claim) {
     return ByteString.copyFromUtf8(
-        "holdfast " + claim.limit() + " " + System.currentTimeMillis() + " " + owner);
+        "holdfast "
+            + claim.limit()
+            + " "
+            + claim.id()
+            + " "
+            + System.currentTimeMillis()
+            + " "
+            + owner);
+  }
+
+  /** Returns the id in a value of Holdfast's. */
+  static Optional<String> claimIdIn(KeyValue entry) {
+    Matcher value = VALUE.matcher(entry.getValue().toStringUtf8());
+    return value.matches() ? Optional.of(value.group("id")) : Optional.empty();
+  }
+
+  /** Returns the id of a claim in a {@link #queue}; for another tool's, the rest of its key. */
+  static String idOf(KeyValue entry, ByteString queue) {
+    return claimIdIn(entry).orElseGet(() -> entry.getKey().substring(queue.size()).toStringUtf8());
   }
 
   /** Returns the {@link #queue} of a key in the namespace, or null if it is not under a name. */
@@ -76,7 +123,9 @@ final class Layout {
       return 1;
     }
     Matcher value = VALUE.matcher(entry.getValue().toStringUtf8());
-    return value.matches() ? (int) Math.min(Long.parseLong(value.group(1)), ClaimInfo.SHARED) : 1;
+    return value.matches()
+        ? (int) Math.min(Long.parseLong(value.group("limit")), ClaimInfo.SHARED)
+        : 1;
   }
 
   /** Describes all the keys under one {@link #queue}. */
@@ -91,12 +140,12 @@ final class Layout {
       claims.add(
           new StoredClaim(
               name,
-              entry.getKey().substring(prefix.size()).toStringUtf8(),
+              idOf(entry, prefix),
               claims.size() < granted,
               limitOf(entry),
-              ours ? value.group(3) : "",
+              ours ? value.group("owner") : "",
               ours
-                  ? Optional.of(Instant.ofEpochMilli(Long.parseLong(value.group(2))))
+                  ? Optional.of(Instant.ofEpochMilli(Long.parseLong(value.group("since"))))
                   : Optional.empty(),
               entry.getLease() != 0));
     }

@@ -1,6 +1,7 @@
 package dev.holdfast.etcd;
 
 import com.google.protobuf.ByteString;
+import io.etcd.jetcd.api.Compare;
 import io.etcd.jetcd.api.DeleteRangeRequest;
 import io.etcd.jetcd.api.PutRequest;
 import io.etcd.jetcd.api.RangeRequest;
@@ -19,6 +20,16 @@ final class Ops {
 
   static TxnRequest txn(List<RequestOp> ops) {
     return TxnRequest.newBuilder().addAllSuccess(ops).build();
+  }
+
+  /** Holds if the key was created at this revision; with 0, if it does not exist. */
+  static Compare createdAt(ByteString key, long revision) {
+    return Compare.newBuilder()
+        .setKey(key)
+        .setTarget(Compare.CompareTarget.CREATE)
+        .setResult(Compare.CompareResult.EQUAL)
+        .setCreateRevision(revision)
+        .build();
   }
 
   static RequestOp put(ByteString key, ByteString value, long leaseId) {

@@ -8,6 +8,7 @@ import io.etcd.jetcd.api.RangeResponse;
 /** What this client knows of one of its claims, from before it is sent until it is removed. */
 final class OwnClaim {
   final Claim claim;
+  final OwnClaims.Slot slot;
   final ByteString key;
   final long leaseId;
 
@@ -16,7 +17,8 @@ final class OwnClaim {
 
   private volatile ClaimState.Status status = ClaimState.Status.WAITING;
 
-  OwnClaim(Claim claim, ByteString key, long leaseId) {
+  OwnClaim(Claim claim, OwnClaims.Slot slot, ByteString key, long leaseId) {
+    this.slot = slot;
     this.claim = claim;
     this.key = key;
     this.leaseId = leaseId;

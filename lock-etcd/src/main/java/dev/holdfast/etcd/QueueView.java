@@ -20,6 +20,9 @@ import java.util.function.Consumer;
  * <p>Deletions count only if the watch began no later than the read. With a gap between the two, a
  * waiter could miss the deletion of its own key and take a lock that the next in line takes too.
  *
+ * <p>Clients use their keys again, so a deletion or a read from before a waiter's revision concerns
+ * an earlier claim.
+ *
  * <p>Not thread-safe. It does no I/O, and leaves its news in a list to be told outside any lock.
  */
 final class QueueView {
@@ -53,7 +56,7 @@ final class QueueView {
   }
 
   void remove(OwnClaim claim) {
-    waiters.remove(claim.key);
+    waiters.remove(claim.key, claim);
   }
 
   /** Takes a linearizable read of the whole queue, in queue order. */
@@ -87,7 +90,10 @@ final class QueueView {
 
   void deleted(List<Transport.Deletion> deletions) {
     for (Transport.Deletion deletion : deletions) {
-      lose(deletion.key());
+      OwnClaim waiter = waiters.get(deletion.key());
+      if (waiter != null && waiter.revision < deletion.revision()) {
+        lose(deletion.key());
+      }
       if (deletion.revision() > readAt) {
         recent.add(deletion);
         if (following) {
@@ -118,7 +124,7 @@ final class QueueView {
     for (int i = 0; i < granted && hasWaiters(); i++) {
       Map.Entry<ByteString, Place> next = front.next();
       OwnClaim waiter = waiters.get(next.getKey());
-      if (waiter != null) {
+      if (waiter != null && waiter.revision <= readAt) {
         grant(waiter, next.getValue());
       }
     }
@@ -136,7 +142,7 @@ final class QueueView {
 
   private void grant(OwnClaim waiter, Place place) {
     if (place.revision() != waiter.revision) {
-      // Its put was sent twice, so its number would be out of order.
+      // It was removed, and a late copy of a put has made the key anew.
       lose(waiter.key);
       return;
     }

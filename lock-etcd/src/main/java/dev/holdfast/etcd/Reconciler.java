@@ -1,6 +1,5 @@
 package dev.holdfast.etcd;
 
-import com.google.protobuf.ByteString;
 import dev.holdfast.BackendUnavailableException;
 import dev.holdfast.LockException;
 import dev.holdfast.spi.Claim;
@@ -10,7 +9,6 @@ import io.etcd.jetcd.api.TxnResponse;
 import java.util.ArrayList;
 import java.util.HashSet;
 import java.util.List;
-import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
 import java.util.Set;
@@ -26,17 +24,17 @@ final class Reconciler {
 
   private final StoreContext context;
   private final Transport transport;
-  private final Map<String, OwnClaim> own;
+  private final OwnClaims own;
   private final Session session;
   private final Waiters waiters;
-  private final Writes writes;
+  private final Orphans orphans;
   private final Reads reads;
   private final Layout layout;
 
   Reconciler(
       StoreContext context,
       Transport transport,
-      Map<String, OwnClaim> own,
+      OwnClaims own,
       Session session,
       Waiters waiters,
       Writes writes) {
@@ -45,13 +43,15 @@ final class Reconciler {
     this.own = own;
     this.session = session;
     this.waiters = waiters;
-    this.writes = writes;
+
     reads = new Reads(context, transport);
     layout = new Layout(context);
+    orphans = new Orphans(layout, transport, own, writes);
   }
 
   /** Sends its three requests side by side, so that a renewal takes one round trip. */
   List<ClaimState> renew(List<Claim> claims) {
+    own.forgetLongAbandoned();
     Session.Renewal known = session.latest();
     List<OwnClaim> live = new ArrayList<>();
     for (OwnClaim placed : find(claims)) {
@@ -68,7 +68,7 @@ final class Reconciler {
     TimeLimit limit = new TimeLimit(context, transport);
     CompletableFuture<Optional<Session.Renewal>> renewal = session.keepAlive(known.leaseId());
     CompletableFuture<Set<String>> listed =
-        transport.keysOf(known.leaseId()).thenApply(this::deleteOrphans);
+        transport.keysOf(known.leaseId()).thenApply(orphans::sweep);
     List<OwnClaim> holding = live.stream().filter(placed -> !placed.isWaiting()).toList();
     // One holder is read so that there is always a read to confirm the renewal.
     inquiry.ask(waitingAmong(live), holding.subList(0, Math.min(1, holding.size())));
@@ -136,32 +136,6 @@ final class Reconciler {
     } catch (LockException failure) {
       LOG.debug("The keys of the etcd lease were not listed, so each claim is read", failure);
       return Set.of();
-    }
-  }
-
-  /** Deletes the keys that late or lost requests left on the lease, and returns the others' ids. */
-  private Set<String> deleteOrphans(List<ByteString> keys) {
-    Set<String> wanted = new HashSet<>();
-    for (ByteString key : keys) {
-      // Read from the end, since a wrapped client may put a namespace of its own in front.
-      String path = key.toStringUtf8();
-      int slash = path.lastIndexOf('/');
-      String id = path.substring(slash + 1);
-      if (own.containsKey(id)) {
-        wanted.add(id);
-      } else if (slash > 0 && id.startsWith(context.clientId() + "-")) {
-        deleteOrphan(path.substring(path.lastIndexOf('/', slash - 1) + 1, slash), id);
-      }
-    }
-    return wanted;
-  }
-
-  private void deleteOrphan(String name, String id) {
-    // With no namespace of ours between them, nothing shows where that of a wrapped client ends and
-    // the name starts. The id is unique, so the wrong guesses delete nothing.
-    int starts = context.namespace().isEmpty() ? name.length() : 1;
-    for (int start = 0; start < starts; start++) {
-      writes.deleteInBackground(layout.key(name.substring(start), id));
     }
   }
 

@@ -45,7 +45,10 @@ interface Transport extends AutoCloseable {
     void cancel();
   }
 
-  /** Runs a transaction with no comparisons. It is never sent again if it may have been applied. */
+  /**
+   * Runs a transaction with no else branch, and no comparisons but {@link Ops#createdAt}. It is
+   * never sent again if it may have been applied.
+   */
   CompletableFuture<TxnResponse> write(TxnRequest request);
 
   /** Runs a linearizable transaction of reads. */

@@ -2,6 +2,8 @@ package dev.holdfast.etcd;
 
 import com.google.protobuf.ByteString;
 import dev.holdfast.LockException;
+import io.etcd.jetcd.api.Compare;
+import io.etcd.jetcd.api.KeyValue;
 import io.etcd.jetcd.api.RequestOp;
 import io.etcd.jetcd.api.ResponseOp;
 import io.etcd.jetcd.api.TxnRequest;
@@ -22,20 +24,23 @@ import org.jspecify.annotations.Nullable;
  * Combines concurrent writes into transactions, since etcd pays per transaction: a Raft entry, a
  * disk sync and a gRPC call.
  *
- * <p>A write goes out at once, on its caller's thread, unless enough transactions are in flight
- * already. Then it leaves with all that have queued up when the next answer arrives.
+ * <p>A write goes out at once, on its caller's thread, unless a transaction is in flight already.
+ * Then it leaves with all that have queued up when the answer arrives. A second in flight would
+ * only make the transactions smaller, and measures slower.
  */
 final class Writes {
-  /** A second would only make the transactions smaller, and measures slower. */
-  private static final int MAX_IN_FLIGHT = 1;
-
   /**
    * The outcome of one write.
    *
-   * @param last the answer to its last operation
+   * @param txn it has not succeeded if the key was not as the write expected
+   * @param last the answer to its last operation, or an empty one if that did not run
    * @param repeated whether an earlier try may have been applied
    */
-  record Result(TxnResponse txn, ResponseOp last, boolean repeated) {}
+  record Result(TxnResponse txn, ResponseOp last, boolean repeated) {
+    boolean deleted() {
+      return last.getResponseDeleteRange().getDeleted() > 0;
+    }
+  }
 
   private final Transport transport;
   private final Deque<Write> queued = new ArrayDeque<>();
@@ -45,25 +50,36 @@ final class Writes {
     this.transport = transport;
   }
 
-  /** Creates a key in a name's queue, and reads that queue in the same step. */
+  /** Creates a key in a name's queue unless it exists, and reads that queue in the same step. */
   Result enqueue(String name, RequestOp put, RequestOp read, TimeLimit limit) {
-    return run(new Write(name, List.of(put, read)), limit);
+    Compare isFree = Ops.createdAt(put.getRequestPut().getKey(), 0);
+    return run(new Write(name, List.of(isFree), List.of(put, read)), limit);
   }
 
-  Result delete(ByteString key, TimeLimit limit) {
-    return run(new Write(null, List.of(Ops.delete(key))), limit);
+  /** Deletes a key if it is the one that was created at this revision. */
+  Result delete(ByteString key, long createRevision, TimeLimit limit) {
+    return run(deletion(key, createRevision), limit);
   }
 
-  /** Deletes a key without waiting, for a caller that will notice if it stays. */
-  void deleteInBackground(ByteString key) {
-    submit(new Write(null, List.of(Ops.delete(key))));
+  /** Deletes a key that will never be used again. */
+  Result deleteAbandoned(ByteString key, TimeLimit limit) {
+    return run(new Write(null, List.of(), List.of(Ops.delete(key))), limit);
+  }
+
+  /** Deletes a key as it was read without waiting, for a caller that will notice if it stays. */
+  void deleteInBackground(KeyValue entry) {
+    submit(deletion(entry.getKey(), entry.getCreateRevision()));
+  }
+
+  private static Write deletion(ByteString key, long createRevision) {
+    return new Write(null, List.of(Ops.createdAt(key, createRevision)), List.of(Ops.delete(key)));
   }
 
   private void submit(Write write) {
     List<Write> batch;
     synchronized (this) {
       queued.add(write);
-      batch = inFlight < MAX_IN_FLIGHT ? takeBatch() : List.of();
+      batch = inFlight == 0 ? takeBatch() : List.of();
     }
     send(batch);
   }
@@ -130,29 +146,40 @@ final class Writes {
     List<Write> next;
     synchronized (this) {
       inFlight--;
-      next = inFlight < MAX_IN_FLIGHT ? takeBatch() : List.of();
+      next = inFlight == 0 ? takeBatch() : List.of();
     }
     send(next);
   }
 
   private void commit(List<Write> batch, Runnable whenAnswered) {
     TxnRequest.Builder request = TxnRequest.newBuilder();
-    batch.forEach(write -> request.addAllSuccess(write.ops));
+    // Not a nested transaction per write: etcd leaves those out of its check of the quota.
+    batch.forEach(write -> request.addAllCompare(write.guards).addAllSuccess(write.ops));
     Futures.then(
         transport.write(request.build()),
         response -> {
           whenAnswered.run();
-          int answered = 0;
-          for (Write write : batch) {
-            answered += write.ops.size();
-            write.result.complete(
-                new Result(response, response.getResponses(answered - 1), write.repeated));
-          }
+          answered(batch, response);
         },
         failure -> {
           whenAnswered.run();
           batch.forEach(write -> failed(write, failure, batch.size() > 1));
         });
+  }
+
+  private void answered(List<Write> batch, TxnResponse response) {
+    int ops = 0;
+    for (Write write : batch) {
+      ops += write.ops.size();
+      if (response.getSucceeded()) {
+        write.result.complete(new Result(response, response.getResponses(ops - 1), write.repeated));
+      } else if (batch.size() == 1) {
+        write.result.complete(
+            new Result(response, ResponseOp.getDefaultInstance(), write.repeated));
+      } else {
+        commit(List.of(write), () -> {}); // One guard has stopped them all.
+      }
+    }
   }
 
   /** One write can make etcd refuse a whole transaction. Then each tries alone. */
@@ -172,12 +199,14 @@ final class Writes {
     /** The name on which it creates a claim, or null for a deletion. */
     final @Nullable String name;
 
+    final List<Compare> guards;
     final List<RequestOp> ops;
     final CompletableFuture<Result> result = new CompletableFuture<>();
     volatile Runnable freeSlot = () -> {};
     volatile boolean repeated;
 
-    Write(@Nullable String name, List<RequestOp> ops) {
+    Write(@Nullable String name, List<Compare> guards, List<RequestOp> ops) {
+      this.guards = guards;
       this.name = name;
       this.ops = ops;
     }

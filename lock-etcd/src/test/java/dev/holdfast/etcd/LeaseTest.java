@@ -142,8 +142,8 @@ class LeaseTest {
       Claim live = direct.place("orphans", 1, GRANTED);
       PutOption onLease =
           PutOption.builder().withLeaseId(etcd.queue("orphans").get(0).getLease()).build();
-      for (String id : List.of(direct.claim("orphans", 1).id(), "stranger")) {
-        get(etcd.kv().put(bytes("holdfast/orphans/" + id), bytes(""), onLease));
+      for (String slot : List.of(direct.context.clientId() + "_7_0_1", "stranger")) {
+        get(etcd.kv().put(bytes("holdfast/orphans/" + slot), bytes(""), onLease));
       }
 
       direct.store.renew(List.of(live));
@@ -195,8 +195,14 @@ class LeaseTest {
       Claim claim = direct.claim("format", 3);
       long grantNumber = direct.store.place(claim, true).grantNumber();
       io.etcd.jetcd.KeyValue stored = etcd.queue("format").get(0);
-      assertEquals("holdfast/format/" + claim.id(), stored.getKey().toString(UTF_8));
-      assertTrue(stored.getValue().toString(UTF_8).matches("holdfast 3 \\d{13} test:1"));
+      assertEquals(
+          "holdfast/format/" + direct.context.clientId() + "_6_0_0",
+          stored.getKey().toString(UTF_8));
+      assertTrue(
+          stored
+              .getValue()
+              .toString(UTF_8)
+              .matches("holdfast 3 " + claim.id() + " \\d{13} host:1"));
       assertEquals(stored.getCreateRevision(), grantNumber);
     }
   }

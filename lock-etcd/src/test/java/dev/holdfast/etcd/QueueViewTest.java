@@ -18,7 +18,8 @@ import org.junit.jupiter.api.Test;
 /** The orders of reads and deletions that a real server gives only by chance. */
 class QueueViewTest {
   private final QueueView view = new QueueView();
-  private final OwnClaim waiter = new OwnClaim(new Claim("name", "waiter", 1), key("waiter"), 1);
+  private final OwnClaim waiter =
+      new OwnClaim(new Claim("name", "waiter", 1), new OwnClaims.Slot(0, 0), key("waiter"), 1);
 
   @BeforeEach
   void placeWaiter() {
@@ -87,12 +88,31 @@ class QueueViewTest {
   }
 
   @Test
-  void waiterWhosePutWasAppliedTwiceIsNotGrantedUnderTheLaterRevision() {
+  void waiterWhoseKeyHasAnotherRevisionIsNotGranted() {
     waiter.revision = 12;
     view.watchStarted(5);
     readBehindHolder();
     view.deleted(List.of(deletion("holder", 13)));
     assertEquals(ABSENT, status());
+  }
+
+  @Test
+  void deletionOfAnEarlierClaimOnTheWaitersKeyIsIgnored() {
+    view.watchStarted(5);
+    readBehindHolder();
+    view.deleted(List.of(deletion("waiter", 8)));
+    assertEquals(WAITING, status());
+    view.deleted(List.of(deletion("holder", 11)));
+    assertEquals(GRANTED, status());
+  }
+
+  @Test
+  void readOfAnEarlierClaimOnTheWaitersKeyDecidesNothing() {
+    view.watchStarted(5);
+    view.read(List.of(KeyValue.newBuilder().setKey(key("waiter")).setCreateRevision(6).build()), 6);
+    view.add(waiter);
+    view.settle();
+    assertEquals(WAITING, status());
   }
 
   private void readBehindHolder() {

@@ -88,10 +88,10 @@ class WrappedClientTest {
       Await.until("the grant is pushed", () -> direct.context.grants().containsKey(waiter.id()));
       Await.until("the watch has ended", () -> etcd.watchStreams() == 0);
 
-      long lease =
-          get(jetcd.getKVClient().get(bytes(queue + waiter.id()))).getKvs().get(0).getLease();
+      String slots = queue + direct.context.clientId() + "_1_0_";
+      long lease = get(jetcd.getKVClient().get(bytes(slots + 1))).getKvs().get(0).getLease();
       PutOption onLease = PutOption.builder().withLeaseId(lease).build();
-      get(jetcd.getKVClient().put(bytes(queue + holder.id()), bytes(""), onLease));
+      get(jetcd.getKVClient().put(bytes(slots + 0), bytes(""), onLease));
       assertEquals(GRANTED, direct.store.renew(List.of(waiter)).get(0).status());
       Await.until("the orphan is gone", () -> direct.store.inspect("a").size() == 1);
 

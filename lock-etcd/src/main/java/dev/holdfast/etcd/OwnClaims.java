@@ -1,0 +1,94 @@
+package dev.holdfast.etcd;
+
+import com.google.protobuf.ByteString;
+import dev.holdfast.spi.Claim;
+import dev.holdfast.spi.StoreContext;
+import java.util.BitSet;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * A client's claims, and the numbered slots that name their keys. Thread-safe.
+ *
+ * <p>etcd keeps a deleted key in its index until the next compaction, and each read of a queue
+ * walks over them all. With a new key per claim, a lock would get slower with each use. So the slot
+ * of a claim that was seen to go is used again, and every write to a slot in use first compares the
+ * key's create revision, so that a late or repeated request cannot touch a later claim.
+ */
+final class OwnClaims {
+  /** The engine gives up on a removal after one TTL, and renewals clear what stays. */
+  private static final int TTLS_TO_KEEP_ABANDONED = 2;
+
+  /** A client's claims on one name take the lowest free index of the current generation. */
+  record Slot(long generation, int index) {}
+
+  private record Abandoned(ByteString key, long at) {}
+
+  private final StoreContext context;
+  private final Layout layout;
+  private final Map<String, OwnClaim> live = new HashMap<>();
+  private final Map<String, Abandoned> abandoned = new HashMap<>();
+  private final Map<String, BitSet> takenByName = new HashMap<>();
+  private long generation;
+
+  OwnClaims(StoreContext context, Layout layout) {
+    this.context = context;
+    this.layout = layout;
+  }
+
+  synchronized OwnClaim add(Claim claim, long leaseId) {
+    BitSet taken = takenByName.computeIfAbsent(claim.key(), name -> new BitSet());
+    Slot slot = new Slot(generation, taken.nextClearBit(0));
+    taken.set(slot.index());
+    OwnClaim placed = new OwnClaim(claim, slot, layout.key(claim.key(), slot), leaseId);
+    live.put(claim.id(), placed);
+    return placed;
+  }
+
+  /** Returns a claim that is wanted. A key on the lease that holds no such claim is an orphan. */
+  synchronized @Nullable OwnClaim get(String id) {
+    return live.get(id);
+  }
+
+  synchronized List<OwnClaim> all() {
+    return List.copyOf(live.values());
+  }
+
+  /** Ends a claim whose key is known to be gone, and frees its slot. */
+  synchronized void removed(OwnClaim placed) {
+    if (live.remove(placed.claim.id(), placed) && placed.slot.generation() == generation) {
+      BitSet taken = Objects.requireNonNull(takenByName.get(placed.claim.key()));
+      taken.clear(placed.slot.index());
+      if (taken.isEmpty()) {
+        takenByName.remove(placed.claim.key());
+      }
+    }
+  }
+
+  /**
+   * Ends a claim whose key may exist now or later. Its key is never used again: as nothing is kept
+   * for idle names, all of them move to a new generation.
+   */
+  synchronized void abandon(OwnClaim placed) {
+    if (live.remove(placed.claim.id(), placed)) {
+      abandoned.put(placed.claim.id(), new Abandoned(placed.key, context.nanoTime()));
+      if (placed.slot.generation() == generation) {
+        generation++;
+        takenByName.clear();
+      }
+    }
+  }
+
+  synchronized @Nullable ByteString keyOfAbandoned(String id) {
+    Abandoned claim = abandoned.get(id);
+    return claim == null ? null : claim.key();
+  }
+
+  synchronized void forgetLongAbandoned() {
+    long oldest = context.nanoTime() - TTLS_TO_KEEP_ABANDONED * context.ttl().toNanos();
+    abandoned.values().removeIf(claim -> claim.at() - oldest < 0);
+  }
+}
