@@ -18,6 +18,8 @@ final class BlockingWaiter extends Waiter {
   private final Thread thread = Thread.currentThread();
   private final Engine engine;
   private boolean interrupted;
+  private volatile boolean expectsHandOff;
+  private boolean stayedAwake;
 
   BlockingWaiter(Engine engine) {
     this.engine = engine;
@@ -30,9 +32,7 @@ final class BlockingWaiter extends Waiter {
     boolean waitIsOver = engine.now() - waitEnd >= 0;
     // A request on this thread cannot be cut short, so only the first may start after the wait.
     Line line = engine.enqueue(lock, this, waitIsOver, firstRequest || !waitIsOver);
-    if (expectsHandOff) {
-      stayAwake();
-    }
+
     try {
       if (!await(waitEnd, interruptible) && !(interrupted && interruptible)) {
         line.onWaitEnded(this);
@@ -59,6 +59,7 @@ final class BlockingWaiter extends Waiter {
    */
   @SuppressWarnings("ThreadPriorityCheck") // Spinning instead would take the core from the holder.
   private void stayAwake() {
+    stayedAwake = true;
     long until = engine.now() + STAY_AWAKE_NANOS;
     while (!isSettled() && engine.now() - until < 0) {
       Thread.yield();
@@ -83,13 +84,23 @@ final class BlockingWaiter extends Waiter {
       if (remaining <= 0 || (interrupted && stopOnInterrupt)) {
         return false;
       }
-      if (remaining > Nanos.FOREVER / 2) {
+      if (expectsHandOff && !stayedAwake) {
+        stayAwake();
+      } else if (remaining > Nanos.FOREVER / 2) {
         LockSupport.park(this);
       } else {
         LockSupport.parkNanos(this, remaining);
       }
     }
     return true;
+  }
+
+  @Override
+  void expectHandOff() {
+    if (!expectsHandOff) {
+      expectsHandOff = true;
+      wake();
+    }
   }
 
   @Override

@@ -94,8 +94,9 @@ final class Line {
       return Joined.TO_WAIT;
     }
     waiters.add(waiter);
-    waiter.expectsHandOff =
-        isGranted() && handOffGapNanos < BlockingWaiter.STAY_AWAKE_NANOS / waiters.size();
+    if (isGranted() && isSoonReached(waiters.size())) {
+      waiter.expectHandOff();
+    }
     if (oneAttempt) {
       overdue.add(waiter);
     }
@@ -406,6 +407,7 @@ final class Line {
    */
   boolean release(SingleLease lease, long keepUntil) {
     Waiter next;
+    Waiter following;
     synchronized (this) {
       expireIfDue();
       if (holder != lease) {
@@ -429,10 +431,18 @@ final class Line {
       handOffGapNanos = now - lentAt;
       lentAt = now;
       next = lendToNext(granted);
+      following = !waiters.isEmpty() && isSoonReached(1) ? waiters.iterator().next() : null;
     }
     // Outside the monitor, which the woken thread will want at once.
     next.wake();
+    if (following != null) {
+      following.expectHandOff();
+    }
     return false;
+  }
+
+  private boolean isSoonReached(int placeInLine) {
+    return handOffGapNanos < BlockingWaiter.STAY_AWAKE_NANOS / placeInLine;
   }
 
   private synchronized void endMinHold(Ticket kept) {

@@ -11,8 +11,8 @@ abstract class Waiter {
   /** The store said that the lock is taken after the wait had ended, so this is no outage. */
   boolean sawContention;
 
-  /** At the line's present pace, a hand-off will reach it sooner than it is worth sleeping. */
-  boolean expectsHandOff;
+  /** Hints that at the line's present pace, a hand-off will come sooner than is worth sleeping. */
+  void expectHandOff() {}
 
   /** Tells the caller that it is settled. It must not block or run user code. */
   abstract void wake();
