@@ -7,6 +7,7 @@ import dev.holdfast.Lease;
 import dev.holdfast.LockClient;
 import io.etcd.jetcd.ByteSequence;
 import io.etcd.jetcd.support.Observers;
+import java.io.IOException;
 import java.util.List;
 import java.util.UUID;
 import java.util.concurrent.locks.Lock;
@@ -14,6 +15,10 @@ import org.apache.curator.framework.CuratorFramework;
 import org.apache.curator.framework.CuratorFrameworkFactory;
 import org.apache.curator.framework.recipes.locks.InterProcessMutex;
 import org.apache.curator.retry.ExponentialBackoffRetry;
+import org.apache.zookeeper.CreateMode;
+import org.apache.zookeeper.KeeperException;
+import org.apache.zookeeper.ZooDefs;
+import org.apache.zookeeper.ZooKeeper;
 import org.redisson.Redisson;
 import org.redisson.api.RedissonClient;
 import org.redisson.config.Config;
@@ -107,6 +112,30 @@ final class Clients {
     pool.setMaxTotal(Workload.SPREAD.threadsPerClient);
     pool.setMaxIdle(Workload.SPREAD.threadsPerClient);
     return RedisClient.builder().hostAndPort(Store.HOST, port).poolConfig(pool).build();
+  }
+
+  static Client bareCreate(int port) throws IOException {
+    ZooKeeper zooKeeper = new ZooKeeper(Store.HOST + ":" + port, TTL_SECONDS * 1000, event -> {});
+    return new Adapter(
+        zooKeeper,
+        name ->
+            section -> {
+              while (!createIfAbsent(zooKeeper, "/" + name)) {
+                Thread.sleep(1);
+              }
+              section.run();
+              zooKeeper.delete("/" + name, -1);
+            });
+  }
+
+  private static boolean createIfAbsent(ZooKeeper zooKeeper, String path)
+      throws KeeperException, InterruptedException {
+    try {
+      zooKeeper.create(path, new byte[0], ZooDefs.Ids.OPEN_ACL_UNSAFE, CreateMode.EPHEMERAL);
+      return true;
+    } catch (KeeperException.NodeExistsException taken) {
+      return false;
+    }
   }
 
   static Client curator(int port) {

@@ -1,5 +1,6 @@
 package dev.holdfast.bench;
 
+import java.io.IOException;
 import java.util.List;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
@@ -14,7 +15,9 @@ enum Contender {
   HOLDFAST_NO_TURNS("Holdfast, turn=0", null),
   REDISSON_FAIR("Redisson, fair", Store.REDIS),
   /** No library, but what Redis itself can do: no queue, renewal or token. */
-  BARE_SET_NX("bare SET NX", Store.REDIS);
+  BARE_SET_NX("bare SET NX", Store.REDIS),
+  /** The same for ZooKeeper: the two writes that any lock on it needs. */
+  BARE_CREATE("bare create", Store.ZOOKEEPER);
 
   final String label;
   private final @Nullable Store onlyOn;
@@ -29,10 +32,10 @@ enum Contender {
   }
 
   boolean isRival() {
-    return onlyOn != null && this != BARE_SET_NX;
+    return onlyOn != null && this != BARE_SET_NX && this != BARE_CREATE;
   }
 
-  Client connect(Store store, int port) {
+  Client connect(Store store, int port) throws IOException {
     return switch (this) {
       case HOLDFAST -> Clients.holdfast(store.url(port));
       case HOLDFAST_NO_TURNS -> Clients.holdfast(store.url(port) + "?turn=0");
@@ -40,6 +43,7 @@ enum Contender {
       case REDISSON_FAIR -> Clients.redisson(port, true);
       case SPRING_INTEGRATION -> Clients.springIntegration(port);
       case BARE_SET_NX -> Clients.bareSetNx(port);
+      case BARE_CREATE -> Clients.bareCreate(port);
       case CURATOR -> Clients.curator(port);
       case JETCD -> Clients.jetcd(port);
     };

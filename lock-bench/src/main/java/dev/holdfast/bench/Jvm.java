@@ -21,7 +21,13 @@ final class Jvm {
   Jvm(Class<?> main, List<String> options, List<?> arguments) throws IOException {
     List<String> command = new ArrayList<>();
     command.add(Path.of(System.getProperty("java.home"), "bin", "java").toString());
-    command.addAll(List.of("-Xms1g", "-Xmx1g", "-cp", System.getProperty("java.class.path")));
+    command.addAll(
+        List.of(
+            "-Xms512m",
+            "-Xmx512m",
+            "-XX:+AlwaysPreTouch",
+            "-cp",
+            System.getProperty("java.class.path")));
     command.addAll(options);
     command.add(main.getName());
     arguments.forEach(argument -> command.add(argument.toString()));

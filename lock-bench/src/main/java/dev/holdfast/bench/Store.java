@@ -36,7 +36,11 @@ enum Store {
           new ZooKeeperServer()
               .config("forceSync=yes", "preAllocSize=65536", "tickTime=2000")
               .jvmOptions(
-                  "-XX:TieredStopAtLevel=4", "-Xmx1g", "-Dznode.container.checkIntervalMs=60000")
+                  "-XX:TieredStopAtLevel=4",
+                  "-Xms512m",
+                  "-Xmx512m",
+                  "-XX:+AlwaysPreTouch",
+                  "-Dznode.container.checkIntervalMs=60000")
               .start();
       case ETCD -> new EtcdServer().fromBinary().start();
     };
