@@ -5,15 +5,14 @@ import com.google.protobuf.ByteString;
 import io.etcd.jetcd.api.KeyValue;
 import io.etcd.jetcd.api.ResponseOp;
 import io.etcd.jetcd.api.TxnResponse;
-import java.util.ArrayList;
-import java.util.HashMap;
-import java.util.HashSet;
 import java.util.List;
-import java.util.Map;
 import java.util.Set;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
 
 /** Deletes the keys that late or lost requests left on a client's lease. No method blocks. */
 final class Orphans {
+  private static final Logger LOG = LoggerFactory.getLogger(Orphans.class);
 
   private final Transport transport;
   private final Layout layout;
@@ -28,28 +27,37 @@ final class Orphans {
     this.writes = writes;
   }
 
-  /** Takes the keys on the lease, and returns the ids of the wanted claims among them. */
-  Set<String> sweep(List<ByteString> keys) {
-    Map<ByteString, String> idByKey = new HashMap<>();
-    own.all().forEach(placed -> idByKey.put(placed.key, placed.claim.id()));
-    Set<String> wanted = new HashSet<>();
-    List<ByteString> suspects = new ArrayList<>();
-    for (ByteString key : keys.stream().flatMap(key -> layout.ownKeyIn(key).stream()).toList()) {
-      String id = idByKey.get(key);
-      if (id != null) {
-        wanted.add(id);
-      } else {
-        suspects.add(key);
-      }
-    }
-    for (List<ByteString> batch : Lists.partition(suspects, Ops.MAX_PER_TXN)) {
-      // The list may be old, and a slot in new use. If the read fails, the next renewal tries.
-      var unused =
-          transport
-              .read(Ops.txn(Lists.transform(batch, Ops::get)))
-              .thenAccept(this::deleteUnwanted);
-    }
-    return wanted;
+  /** Starts to look. If a request fails, the next renewal looks again. */
+  void sweep(long leaseId) {
+    Futures.then(transport.keysOf(leaseId), this::examine, Orphans::giveUp);
+  }
+
+  private void examine(List<ByteString> listed) {
+    Set<ByteString> wanted = own.keys();
+    List<ByteString> suspects =
+        listed.stream()
+            .flatMap(key -> layout.ownKeyIn(key).stream())
+            .filter(key -> !wanted.contains(key))
+            .toList();
+    Lists.partition(suspects, Ops.MAX_PER_TXN).forEach(this::read);
+  }
+
+  /** The list may be old and a key in new use, so only its value shows an orphan. */
+  private void read(List<ByteString> suspects) {
+    Futures.then(
+        transport.read(Ops.txn(Lists.transform(suspects, Ops::get))),
+        this::deleteUnwanted,
+        failure -> {
+          if (suspects.size() > 1 && Errors.isRejection(failure)) {
+            suspects.forEach(key -> read(List.of(key)));
+          } else {
+            giveUp(failure);
+          }
+        });
+  }
+
+  private static void giveUp(Throwable failure) {
+    LOG.debug("The etcd lease was not searched for orphans", failure);
   }
 
   private void deleteUnwanted(TxnResponse read) {

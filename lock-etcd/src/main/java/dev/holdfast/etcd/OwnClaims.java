@@ -3,11 +3,13 @@ package dev.holdfast.etcd;
 import com.google.protobuf.ByteString;
 import dev.holdfast.spi.Claim;
 import dev.holdfast.spi.StoreContext;
+import java.time.Duration;
 import java.util.BitSet;
 import java.util.HashMap;
-import java.util.List;
 import java.util.Map;
 import java.util.Objects;
+import java.util.Set;
+import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -53,8 +55,8 @@ final class OwnClaims {
     return live.get(id);
   }
 
-  synchronized List<OwnClaim> all() {
-    return List.copyOf(live.values());
+  synchronized Set<ByteString> keys() {
+    return live.values().stream().map(placed -> placed.key).collect(Collectors.toSet());
   }
 
   /** Ends a claim whose key is known to be gone, and frees its slot. */
@@ -87,8 +89,8 @@ final class OwnClaims {
     return claim == null ? null : claim.key();
   }
 
-  synchronized void forgetLongAbandoned() {
-    long oldest = context.nanoTime() - TTLS_TO_KEEP_ABANDONED * context.ttl().toNanos();
+  synchronized void forgetLongAbandoned(Duration grantedTtl) {
+    long oldest = context.nanoTime() - TTLS_TO_KEEP_ABANDONED * grantedTtl.toNanos();
     abandoned.values().removeIf(claim -> claim.at() - oldest < 0);
   }
 }

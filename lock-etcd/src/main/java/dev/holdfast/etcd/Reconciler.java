@@ -1,7 +1,6 @@
 package dev.holdfast.etcd;
 
 import dev.holdfast.BackendUnavailableException;
-import dev.holdfast.LockException;
 import dev.holdfast.spi.Claim;
 import dev.holdfast.spi.ClaimState;
 import dev.holdfast.spi.StoreContext;
@@ -9,18 +8,16 @@ import io.etcd.jetcd.api.TxnResponse;
 import java.util.ArrayList;
 import java.util.HashSet;
 import java.util.List;
+import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
-import org.slf4j.Logger;
-import org.slf4j.LoggerFactory;
 
 /** Renews a client's claims, and compares them with what etcd has. */
 final class Reconciler {
-  private static final Logger LOG = LoggerFactory.getLogger(Reconciler.class);
 
   private final StoreContext context;
   private final Transport transport;
@@ -49,9 +46,11 @@ final class Reconciler {
     orphans = new Orphans(layout, transport, own, writes);
   }
 
-  /** Sends its three requests side by side, so that a renewal takes one round trip. */
+  /**
+   * Sends its requests side by side, so that a renewal of up to 128 claims takes one round trip.
+   */
   List<ClaimState> renew(List<Claim> claims) {
-    own.forgetLongAbandoned();
+    own.forgetLongAbandoned(session.grantedTtl().orElse(context.ttl()));
     Session.Renewal known = session.latest();
     List<OwnClaim> live = new ArrayList<>();
     for (OwnClaim placed : find(claims)) {
@@ -67,22 +66,17 @@ final class Reconciler {
     }
     TimeLimit limit = new TimeLimit(context, transport);
     CompletableFuture<Optional<Session.Renewal>> renewal = session.keepAlive(known.leaseId());
-    CompletableFuture<Set<String>> listed =
-        transport.keysOf(known.leaseId()).thenApply(orphans::sweep);
-    List<OwnClaim> holding = live.stream().filter(placed -> !placed.isWaiting()).toList();
-    // One holder is read so that there is always a read to confirm the renewal.
-    inquiry.ask(waitingAmong(live), holding.subList(0, Math.min(1, holding.size())));
+    orphans.sweep(known.leaseId());
+    // The lease's list of keys would be cheaper, but a key does not tell which claim it holds.
+    Map<Boolean, List<OwnClaim>> byWaiting =
+        live.stream().collect(Collectors.partitioningBy(OwnClaim::isWaiting));
+    inquiry.ask(byWaiting.getOrDefault(true, List.of()), byWaiting.getOrDefault(false, List.of()));
 
     Session.Renewal lease = limit.await(renewal).orElse(null);
     if (lease == null) {
       live.forEach(waiters::drop);
       return inquiry.states(claims);
     }
-    // The leader's list may lag, so only a read can show that a key is gone.
-    Set<String> attached = idsOrNone(listed.copy(), limit);
-    inquiry.ask(
-        List.of(),
-        holding.stream().filter(placed -> !attached.contains(placed.claim.id())).toList());
     if (inquiry.last != null && !lease.isConfirmedBy(inquiry.last)) {
       throw new BackendUnavailableException("etcd changed its leader during a renewal");
     }
@@ -118,25 +112,6 @@ final class Reconciler {
       case GRANTED, WAITING -> state.until(deadline);
       case ABSENT, UNKNOWN -> state;
     };
-  }
-
-  /**
-   * The list comes in one message, which may be too large or slow. That must not cost the leases.
-   */
-  private Set<String> idsOrNone(CompletableFuture<Set<String>> ids, TimeLimit limit) {
-    long giveUpAt = context.nanoTime() + context.ttl().toNanos() / 4;
-    try {
-      return limit.await(
-          ids,
-          () -> {
-            if (context.nanoTime() - giveUpAt >= 0) {
-              ids.complete(Set.of());
-            }
-          });
-    } catch (LockException failure) {
-      LOG.debug("The keys of the etcd lease were not listed, so each claim is read", failure);
-      return Set.of();
-    }
   }
 
   /** Brings claims up to date: waiters by a read of their queue, holders by one of their key. */

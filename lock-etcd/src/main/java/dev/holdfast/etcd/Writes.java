@@ -92,6 +92,7 @@ final class Writes {
       synchronized (this) {
         queued.remove(write);
       }
+      write.result.cancel(false);
       write.freeSlot.run();
       throw failed;
     }
@@ -177,7 +178,7 @@ final class Writes {
         write.result.complete(
             new Result(response, ResponseOp.getDefaultInstance(), write.repeated));
       } else {
-        commit(List.of(write), () -> {}); // One guard has stopped them all.
+        sendAlone(write); // One guard has stopped them all.
       }
     }
   }
@@ -185,13 +186,20 @@ final class Writes {
   /** One write can make etcd refuse a whole transaction. Then each tries alone. */
   private void failed(Write write, Throwable failure, boolean hadCompany) {
     if (hadCompany && Errors.isRejection(failure)) {
-      commit(List.of(write), () -> {});
+      sendAlone(write);
     } else if (hadCompany && Errors.isNoSpace(failure) && write.name == null) {
       // A full etcd still deletes. The transaction that filled it may have been applied.
       write.repeated = true;
-      commit(List.of(write), () -> {});
+      sendAlone(write);
     } else {
       write.result.completeExceptionally(failure);
+    }
+  }
+
+  /** A put whose caller has given up would only make an orphan. */
+  private void sendAlone(Write write) {
+    if (write.name == null || !write.result.isDone()) {
+      commit(List.of(write), () -> {});
     }
   }
 

@@ -15,6 +15,7 @@ import dev.holdfast.spi.ClaimState;
 import dev.holdfast.tck.Await;
 import dev.holdfast.tck.Relay;
 import dev.holdfast.tck.server.EtcdServer;
+import io.etcd.jetcd.options.PutOption;
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.HashSet;
@@ -54,6 +55,22 @@ class CombinedWritesTest {
       for (Future<ClaimState> answer : placeTogether(server.url(), "holdfast", names)) {
         assertEquals(GRANTED, get(answer).status());
       }
+    }
+  }
+
+  @Test
+  void lowLimitOnOperationsLeavesNoOrphan() throws Exception {
+    try (EtcdFixture etcd = new EtcdFixture(new EtcdServer().arguments("--max-txn-ops=2").start());
+        DirectStore direct = new DirectStore(etcd.url())) {
+      Claim live = direct.place("a", 1, GRANTED);
+      PutOption onLease =
+          PutOption.builder().withLeaseId(etcd.queue("a").get(0).getLease()).build();
+      for (int index = 1; index <= 5; index++) {
+        String key = "holdfast/a/" + direct.context.clientId() + "_1_0_" + index;
+        get(etcd.kv().put(bytes(key), bytes(""), onLease));
+      }
+      direct.store.renew(List.of(live));
+      etcd.awaitQueue("a", 1);
     }
   }
 

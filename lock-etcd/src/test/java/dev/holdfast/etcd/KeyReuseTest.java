@@ -1,6 +1,7 @@
 package dev.holdfast.etcd;
 
 import static dev.holdfast.etcd.EtcdFixture.get;
+import static dev.holdfast.spi.ClaimState.Status.ABSENT;
 import static dev.holdfast.spi.ClaimState.Status.GRANTED;
 import static dev.holdfast.spi.ClaimState.Status.WAITING;
 import static org.junit.jupiter.api.Assertions.assertEquals;
@@ -12,6 +13,7 @@ import static org.junit.jupiter.api.Assertions.assertTrue;
 import dev.holdfast.BackendUnavailableException;
 import dev.holdfast.ClaimInfo;
 import dev.holdfast.spi.Claim;
+import dev.holdfast.spi.ClaimState;
 import dev.holdfast.spi.ClaimStore;
 import dev.holdfast.spi.StoreContext;
 import dev.holdfast.tck.Relay;
@@ -82,6 +84,22 @@ class KeyReuseTest {
     direct.store.remove(unlucky);
     direct.place("taken", 1, GRANTED);
     assertNotEquals(taken, ETCD.queue("taken").get(0).getKey());
+  }
+
+  @Test
+  void renewalTellsADroppedClaimFromALateCopyOnItsKey() throws Exception {
+    direct.store.remove(direct.place("masked", 1, GRANTED));
+    Claim other = direct.place("unharmed", 1, GRANTED);
+    Claim dropped = direct.place("masked", 1, GRANTED);
+    ETCD.dropClaims("holdfast", "masked");
+    get(transport.write(writes.get(0)));
+
+    assertEquals(
+        List.of(GRANTED, ABSENT),
+        direct.store.renew(List.of(other, dropped)).stream().map(ClaimState::status).toList());
+    assertFalse(direct.store.remove(dropped));
+    direct.store.renew(List.of(other));
+    ETCD.awaitQueue("masked", 0);
   }
 
   @Test
