@@ -102,10 +102,26 @@ final class Session {
       var unused = own.placement().thenRun(() -> then.accept(Reply.of(Code.OK, own.lockPath())));
       return;
     }
+    boolean holdsAlone =
+        own.claim().limit() == 1 && own.state().status() == ClaimState.Status.GRANTED;
+    delete(own, holdsAlone && lockNodes.wasContended(own.lockPath()), then);
+    WaitingLine line = lines.get(own.lockPath());
+    if (line != null) {
+      line.leave(own);
+    }
+  }
+
+  private void delete(OwnClaim own, boolean marked, Consumer<Reply<Void>> then) {
     writes.write(
-        removalOf(own),
+        marked
+            ? Succession.markedRelease(own.path())
+            : List.of(Op.delete(own.path(), Wire.ANY_VERSION)),
         null,
         reply -> {
+          if (marked && reply.code() == Code.NOAUTH) {
+            delete(own, false, then); // A borrowed client's ACLs may forbid writing to a claim.
+            return;
+          }
           lockNodes.leave(own.lockPath());
           if (reply.isLost()) {
             own.noteLostDelete();
@@ -117,18 +133,6 @@ final class Session {
           }
           then.accept(reply.withoutBody());
         });
-    WaitingLine line = lines.get(own.lockPath());
-    if (line != null) {
-      line.leave(own);
-    }
-  }
-
-  private List<Op> removalOf(OwnClaim own) {
-    boolean holdsAlone =
-        own.claim().limit() == 1 && own.state().status() == ClaimState.Status.GRANTED;
-    return holdsAlone && layout.ownsLockNodes() && lockNodes.wasContended(own.lockPath())
-        ? Succession.markedRelease(own.path())
-        : List.of(Op.delete(own.path(), Wire.ANY_VERSION));
   }
 
   /** Deletes a node ahead of later requests, or else as soon as the server can be reached. */
@@ -153,9 +157,7 @@ final class Session {
 
   private WaitingLine line(String lockPath) {
     return lines.computeIfAbsent(
-        lockPath,
-        path ->
-            new WaitingLine(wire, path, layout.ownsLockNodes(), idle -> lines.remove(path, idle)));
+        lockPath, path -> new WaitingLine(wire, path, idle -> lines.remove(path, idle)));
   }
 
   private boolean hasWaiters(String lockPath) {

@@ -14,10 +14,11 @@ import org.apache.zookeeper.Watcher.WatcherType;
  * <p>That event alone is too little. The waiter, its heir, must also know that:
  *
  * <ol>
- *   <li>Nobody was further ahead. A listing showed that, or the node left by a {@linkplain
- *       #markedRelease marked release}. A waiter that gives up or is removed leaves no mark.
+ *   <li>Nobody was further ahead: the node left by a {@linkplain #markedRelease marked release}. A
+ *       claim that gives up or is removed leaves no mark.
  *   <li>Its own node was still there. It watches that node, and one connection delivers events in
- *       the order of their transactions. After a reconnection they come in any order.
+ *       the order of their transactions. A marked release deletes no other waiting claim. After a
+ *       reconnection events come in any order.
  * </ol>
  */
 final class Succession {
@@ -25,17 +26,16 @@ final class Succession {
 
   private final Wire wire;
   private final String ahead;
-  private final boolean needsMark;
+
   private long writtenAt = WatchedEvent.NO_ZXID;
   private boolean marked;
   private boolean heirIsWatched;
   private boolean inDoubt;
 
-  Succession(Wire wire, OwnClaim heir, String ahead, boolean aheadIsFirst) {
+  Succession(Wire wire, OwnClaim heir, String ahead) {
     this.wire = wire;
     this.heir = heir;
     this.ahead = ahead;
-    this.needsMark = !aheadIsFirst;
   }
 
   /**
@@ -50,16 +50,12 @@ final class Succession {
   /** Sets the watches, which must precede the one for the deletion of the node ahead. */
   void start(Watcher watcher) {
     wire.children(heir.path(), watcher, reply -> heirIsWatched = reply.isOk());
-    if (needsMark) {
-      wire.watchData(ahead, watcher);
-    }
+    wire.watchData(ahead, watcher);
   }
 
   /** Removes the watch on a node ahead that stays. The heir's own ends with its node. */
   void cancel() {
-    if (needsMark) {
-      wire.unwatch(ahead, WatcherType.Data);
-    }
+    wire.unwatch(ahead, WatcherType.Data);
   }
 
   void note(WatchedEvent event) {
@@ -77,6 +73,6 @@ final class Succession {
 
   /** Tells whether the heir holds the lock, given that the node ahead has just left. */
   boolean isProven() {
-    return heirIsWatched && !inDoubt && (marked || !needsMark);
+    return heirIsWatched && !inDoubt && marked;
   }
 }

@@ -25,7 +25,7 @@ import org.jspecify.annotations.Nullable;
 final class WaitingLine implements Watcher {
   private final Wire wire;
   private final String lockPath;
-  private final boolean releasesAreMarked;
+
   private final Consumer<WaitingLine> onIdle;
 
   /** By node name, in queue order. */
@@ -43,8 +43,8 @@ final class WaitingLine implements Watcher {
   private boolean reading;
   private boolean readIsOutdated;
 
-  WaitingLine(Wire wire, String lockPath, boolean releasesAreMarked, Consumer<WaitingLine> onIdle) {
-    this.releasesAreMarked = releasesAreMarked;
+  WaitingLine(Wire wire, String lockPath, Consumer<WaitingLine> onIdle) {
+
     this.wire = wire;
     this.lockPath = lockPath;
     this.onIdle = onIdle;
@@ -205,11 +205,9 @@ final class WaitingLine implements Watcher {
     }
     unwatch();
     watched = path;
-    boolean aheadIsFirst = ahead.equals(queue.getFirst());
-    boolean willMark = releasesAreMarked && ahead.limit() == 1 && !ahead.isForeign();
     // For an exclusive waiter, the node that must leave is the one directly ahead.
-    if (waiter.claim().limit() == 1 && (aheadIsFirst || willMark)) {
-      succession = new Succession(wire, waiter, path, aheadIsFirst);
+    if (waiter.claim().limit() == 1 && ahead.limit() == 1 && !ahead.isForeign()) {
+      succession = new Succession(wire, waiter, path);
       succession.start(this);
     }
     wire.children(

@@ -105,7 +105,7 @@ class QueueTest extends OnOneServer {
               locks.lock("mutex").acquireAsync(PATIENCE),
               locks.semaphore("pool", 2).acquireAsync(PATIENCE));
       Await.until(
-          "each waiter watches ahead, and the exclusive one itself too", () -> watchCount() == 3);
+          "the exclusive waiter has three watches and the other one", () -> watchCount() == 4);
       last.forEach(waiter -> waiter.cancel(false));
 
       for (int round = 0; round < 50; round++) {

@@ -10,14 +10,16 @@ import dev.holdfast.tck.Relay;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
+import org.apache.curator.framework.api.transaction.CuratorOp;
+import org.apache.zookeeper.ZooDefs;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 
 /** When the last of a queue of three enters on watch events alone, and when it must not. */
 class SuccessionTest extends OnOneServer {
-  /** The second's on the holder and itself; the third's two on the second, and one on itself. */
-  private static final int WATCHES_PER_QUEUE = 5;
+  /** Each of the two waiters has two on the node ahead, and one on its own. */
+  private static final int WATCHES_PER_QUEUE = 6;
 
   private String namespace;
   private Relay relay;
@@ -68,9 +70,7 @@ class SuccessionTest extends OnOneServer {
   void aStrayWriteToAWaiterIsNoMark() throws Exception {
     Queue queue = queueOn("a");
     awaitWatches(WATCHES_PER_QUEUE);
-    String lock = ZooKeeperFixture.lockPath(namespace, "a");
-    QueueNode middle = QueueNode.parse(zk.operator().getChildren().forPath(lock)).get(1);
-    zk.operator().setData().forPath(lock + "/" + middle.name());
+    zk.operator().setData().forPath(claimsOn("a").get(1));
     queue.middle.cancel(false);
     assertLastWaitsForTheHolder(queue);
   }
@@ -80,7 +80,7 @@ class SuccessionTest extends OnOneServer {
     Queue queue = queueOn("a");
     awaitWatches(WATCHES_PER_QUEUE);
     queue.last.cancel(false);
-    awaitWatches(2);
+    awaitWatches(3);
   }
 
   @Test
@@ -100,6 +100,35 @@ class SuccessionTest extends OnOneServer {
     assertTrue(get(queue.last).token() > rival.token());
   }
 
+  @Test
+  void aWaiterThatIsDeletedTogetherWithTheHolderDoesNotEnter() throws Exception {
+    first.lock("a").acquire();
+    CompletableFuture<Lease> waiter = third.lock("a").acquireAsync(PATIENCE);
+    awaitWatches(3);
+    relay.holdRequests();
+    List<CuratorOp> deletions = new ArrayList<>();
+    for (String claim : claimsOn("a")) {
+      deletions.add(zk.operator().transactionOp().delete().forPath(claim));
+    }
+    zk.operator().transaction().forOperations(deletions);
+    Lease rival = second.lock("a").acquire(PATIENCE);
+    relay.heal();
+
+    awaitClaims(second, "a", 2);
+    rival.close();
+    assertTrue(get(waiter).token() > rival.token());
+  }
+
+  @Test
+  void aHolderThatMayNotWriteToItsNodeStillReleases() throws Exception {
+    Queue queue = queueOn("a");
+    awaitWatches(WATCHES_PER_QUEUE);
+    zk.operator().setACL().withACL(ZooDefs.Ids.READ_ACL_UNSAFE).forPath(claimsOn("a").get(1));
+    queue.holder.close();
+    get(queue.middle).close();
+    get(queue.last).verify();
+  }
+
   /** The server then reports both deletions in the order of a hash set, hence the many names. */
   @Test
   void aWaiterThatWasRemovedWhileDisconnectedDoesNotEnter() throws Exception {
@@ -109,7 +138,7 @@ class SuccessionTest extends OnOneServer {
       holders.add(first.lock("n" + i).acquire());
       waiters.add(third.lock("n" + i).acquireAsync(PATIENCE.multipliedBy(2)));
     }
-    awaitWatches(2 * holders.size());
+    awaitWatches(3 * holders.size());
     relay.refuse();
     for (Lease holder : holders) {
       assertTrue(first.forceRelease(holder.name(), first.inspect(holder.name()).get(1).id()));
@@ -131,10 +160,17 @@ class SuccessionTest extends OnOneServer {
 
   private void assertLastWaitsForTheHolder(Queue queue) throws Exception {
     awaitClaims(first, queue.name, 2);
-    Await.until("the last watches the holder and itself", () -> watchCount() == 2);
+    Await.until("the last watches the holder and itself", () -> watchCount() == 3);
     assertFalse(queue.last.isDone());
     queue.holder.close();
     get(queue.last).verify();
+  }
+
+  private List<String> claimsOn(String name) throws Exception {
+    String lock = ZooKeeperFixture.lockPath(namespace, name);
+    return QueueNode.parse(zk.operator().getChildren().forPath(lock)).stream()
+        .map(node -> lock + "/" + node.name())
+        .toList();
   }
 
   private void awaitWatches(int count) {
