@@ -24,11 +24,16 @@ import org.jspecify.annotations.Nullable;
  * Combines concurrent writes into transactions, since etcd pays per transaction: a Raft entry, a
  * disk sync and a gRPC call.
  *
- * <p>A write goes out at once, on its caller's thread, unless a transaction is in flight already.
- * Then it leaves with all that have queued up when the answer arrives. A second in flight would
- * only make the transactions smaller, and measures slower.
+ * <p>A write goes out at once, on its caller's thread, unless enough transactions are in flight
+ * already. Then it leaves with all that have queued up when the next answer arrives.
  */
 final class Writes {
+
+  /**
+   * With fewer, writes wait out the network's round trips; with more, transactions get too small.
+   */
+  private static final int MAX_IN_FLIGHT = 2;
+
   /**
    * The outcome of one write.
    *
@@ -79,7 +84,7 @@ final class Writes {
     List<Write> batch;
     synchronized (this) {
       queued.add(write);
-      batch = inFlight == 0 ? takeBatch() : List.of();
+      batch = inFlight < MAX_IN_FLIGHT ? takeBatch() : List.of();
     }
     send(batch);
   }
@@ -147,7 +152,7 @@ final class Writes {
     List<Write> next;
     synchronized (this) {
       inFlight--;
-      next = inFlight == 0 ? takeBatch() : List.of();
+      next = inFlight < MAX_IN_FLIGHT ? takeBatch() : List.of();
     }
     send(next);
   }

@@ -19,10 +19,25 @@ import redis.clients.jedis.CommandArguments;
 final class Lane {
   private final Link link;
   private final ArrayDeque<Exchange> queue = new ArrayDeque<>();
-  private boolean led;
+  private volatile boolean led;
+  private volatile long ledSince;
 
   Lane(Link link) {
     this.link = link;
+  }
+
+  /** Returns the first idle lane, or else the one whose replies are due first. */
+  static Lane soonestFree(List<Lane> lanes) {
+    Lane soonest = lanes.get(0);
+    for (Lane lane : lanes) {
+      if (!lane.led) {
+        return lane;
+      }
+      if (lane.ledSince - soonest.ledSince < 0) {
+        soonest = lane;
+      }
+    }
+    return soonest;
   }
 
   /** Makes one attempt, which ends by the deadline. */
@@ -68,9 +83,11 @@ final class Lane {
   }
 
   private void lead(long deadline) {
+    long now = System.nanoTime();
+    ledSince = now;
     List<Exchange> batch = new ArrayList<>();
     // The batch ends at the leader's deadline, so a leader that is short of time goes alone.
-    long latest = deadline + Math.max(0, deadline - System.nanoTime());
+    long latest = deadline + Math.max(0, deadline - now);
     synchronized (queue) {
       while (!queue.isEmpty() && queue.element().deadline - latest <= 0) {
         batch.add(queue.remove());

@@ -1,16 +1,23 @@
 package dev.holdfast.redis;
 
-/**
- * The kinds of request that must not wait for each other. Each has its own connection to a node.
- */
+/** The kinds of request that must not wait for each other. Each has its own lanes to a node. */
 enum Traffic {
-  /** What a caller is waiting for: acquiring, verifying, releasing. */
-  CALLS,
+  /**
+   * What a caller is waiting for: acquiring, verifying, releasing. On a single lane each would
+   * first wait out another's round trip, which halves the rate of many threads across a network.
+   */
+  CALLS(8),
   /** Releases, when calls may be held up by WAIT. */
-  RELEASES,
-  RENEWALS,
+  RELEASES(1),
+  RENEWALS(1),
   /** Checks of waiters, and inspection. */
-  SURVEYS,
+  SURVEYS(1),
   /** Questions about the topology. */
-  DISCOVERY
+  DISCOVERY(1);
+
+  final int lanes;
+
+  Traffic(int lanes) {
+    this.lanes = lanes;
+  }
 }

@@ -12,12 +12,16 @@ import org.jspecify.annotations.Nullable;
 
 /**
  * Sends the writes that pile up behind unanswered ones as one transaction. Nothing waits for a
- * batch to fill. A second transaction in flight would only make them smaller, and measures slower.
- * Confined to the session's series.
+ * batch to fill. Confined to the session's series.
  */
 final class WriteCombiner {
   private record Write(
       List<Op> ops, @Nullable String joinedLock, Consumer<Reply<List<OpResult>>> then) {}
+
+  /**
+   * With fewer, writes wait out the network's round trips; with more, transactions get too small.
+   */
+  private static final int MAX_IN_FLIGHT = 4;
 
   /** Keeps a transaction of the largest claims at half of a server's default packet limit. */
   private static final int MAX_WRITES = 100;
@@ -37,7 +41,7 @@ final class WriteCombiner {
    */
   void write(List<Op> ops, @Nullable String joinedLock, Consumer<Reply<List<OpResult>>> then) {
     waiting.add(new Write(ops, joinedLock, then));
-    if (inFlight == 0) {
+    if (inFlight < MAX_IN_FLIGHT) {
       flush();
     }
   }
@@ -80,7 +84,7 @@ final class WriteCombiner {
           } else {
             distribute(batch, reply);
           }
-          if (inFlight == 0) {
+          if (inFlight < MAX_IN_FLIGHT) {
             flush();
           }
         });
