@@ -73,10 +73,13 @@ final class Clients {
         redisson::shutdown, name -> of(fair ? redisson.getFairLock(name) : redisson.getLock(name)));
   }
 
-  static Client springIntegration(int port) {
+  /**
+   * Every registry with this key that has ever waited hears each unlock, so workloads share none.
+   */
+  static Client springIntegration(int port, String registryKey) {
     LettuceConnectionFactory connections = new LettuceConnectionFactory(Store.HOST, port);
     connections.afterPropertiesSet();
-    RedisLockRegistry registry = new RedisLockRegistry(connections, "spring");
+    RedisLockRegistry registry = new RedisLockRegistry(connections, registryKey);
     registry.setRedisLockType(RedisLockRegistry.RedisLockType.PUB_SUB_LOCK);
     return new Adapter(
         () -> {

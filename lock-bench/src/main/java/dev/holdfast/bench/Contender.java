@@ -35,13 +35,13 @@ enum Contender {
     return onlyOn != null && this != BARE_SET_NX && this != BARE_CREATE;
   }
 
-  Client connect(Store store, int port) throws IOException {
+  Client connect(Store store, int port, Workload workload) throws IOException {
     return switch (this) {
       case HOLDFAST -> Clients.holdfast(store.url(port));
       case HOLDFAST_NO_TURNS -> Clients.holdfast(store.url(port) + "?turn=0");
       case REDISSON -> Clients.redisson(port, false);
       case REDISSON_FAIR -> Clients.redisson(port, true);
-      case SPRING_INTEGRATION -> Clients.springIntegration(port);
+      case SPRING_INTEGRATION -> Clients.springIntegration(port, workload.label());
       case BARE_SET_NX -> Clients.bareSetNx(port);
       case BARE_CREATE -> Clients.bareCreate(port);
       case CURATOR -> Clients.curator(port);

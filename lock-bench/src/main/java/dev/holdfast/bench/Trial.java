@@ -31,7 +31,7 @@ final class Trial {
   Trial(Workload workload, List<Client> clients, UnifiedJedis stock) throws Exception {
     this.workload = workload;
     this.stock = stock;
-    for (Client client : clients.subList(0, workload.clients)) {
+    for (Client client : clients) {
       for (int thread = 0; thread < workload.threadsPerClient; thread++) {
         mutexes.add(client.mutex(workload == Workload.SPREAD ? name + "-" + thread : name));
       }

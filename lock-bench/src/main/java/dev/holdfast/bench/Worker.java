@@ -57,12 +57,14 @@ final class Worker implements AutoCloseable {
     for (String order = orders.readLine(); order != null; order = orders.readLine()) {
       String[] words = order.split(" ", -1);
       Workload workload = Workload.valueOf(words[0]);
-      while (clients.size() < workload.clients) {
-        clients.add(contender.connect(store, ports.forClients()));
-      }
       Trial trial = trials.get(workload);
       if (trial == null) {
-        trial = new Trial(workload, clients, stock);
+        List<Client> own = new ArrayList<>();
+        while (own.size() < workload.clients) {
+          own.add(contender.connect(store, ports.forClients(), workload));
+        }
+        clients.addAll(own);
+        trial = new Trial(workload, own, stock);
         trials.put(workload, trial);
       }
       System.out.println(trial.run(SETTLE, Duration.parse(words[1]), requests).format());
