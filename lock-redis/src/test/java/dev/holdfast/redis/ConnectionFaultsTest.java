@@ -87,33 +87,35 @@ class ConnectionFaultsTest {
   }
 
   @Test
-  void requestsThatArriveDuringARoundTripShareTheNext() throws Exception {
+  void requestsTakeIdleConnectionsAndThenShareARoundTrip() throws Exception {
+    int lanes = Traffic.CALLS.lanes;
     try (ClaimStore store = RedisFixture.open(client, url)) {
       store.place(client.claim("warm-up", 1), true);
       long before = relay.requests();
       relay.holdReplies();
       List<Thread> callers = new ArrayList<>();
       AtomicInteger granted = new AtomicInteger();
-      for (int i = 0; i < 16; i++) {
+      for (int i = 0; i < lanes + 15; i++) {
         Claim claim = client.claim("n" + i, 1);
         callers.add(
             new Thread(
                 () -> granted.addAndGet(Long.signum(store.place(claim, true).grantNumber()))));
         callers.get(i).start();
-        Await.until("the first request is out", () -> relay.requests() > before);
+        int sent = Math.min(i + 1, lanes);
+        Await.until(sent + " requests are out", () -> relay.requests() - before == sent);
       }
       Await.until(
           "the others wait",
           () ->
               callers.stream()
-                  .skip(1)
+                  .skip(lanes)
                   .allMatch(caller -> caller.getState() == Thread.State.TIMED_WAITING));
       relay.heal();
       for (Thread caller : callers) {
         caller.join();
       }
-      assertEquals(16, granted.get());
-      assertEquals(2, relay.requests() - before);
+      assertEquals(callers.size(), granted.get());
+      assertEquals(lanes + 1, relay.requests() - before);
     }
   }
 
