@@ -100,10 +100,11 @@ final class Inquiry {
 
   private boolean ask(HostAndPort node) {
     long deadline = System.nanoTime() + timeoutNanos;
-    Lane lane = nodes.lane(node, Traffic.DISCOVERY);
-    Outcome outcome = lane.send(question, 0, false, deadline);
+    Lanes lanes = nodes.lanes(node, Traffic.DISCOVERY);
+    Outcome outcome = lanes.send(question, 0, false, deadline);
     if (outcome.failure() != null && outcome.sent()) {
-      outcome = lane.send(question, 0, false, deadline); // The connection may just have been stale.
+      outcome =
+          lanes.send(question, 0, false, deadline); // The connection may just have been stale.
     }
     LockException failure = outcome.failure();
     if (failure != null) {

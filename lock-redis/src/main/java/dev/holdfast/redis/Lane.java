@@ -26,18 +26,13 @@ final class Lane {
     this.link = link;
   }
 
-  /** Returns the first idle lane, or else the one whose replies are due first. */
-  static Lane soonestFree(List<Lane> lanes) {
-    Lane soonest = lanes.get(0);
-    for (Lane lane : lanes) {
-      if (!lane.led) {
-        return lane;
-      }
-      if (lane.ledSince - soonest.ledSince < 0) {
-        soonest = lane;
-      }
-    }
-    return soonest;
+  boolean isIdle() {
+    return !led;
+  }
+
+  /** Returns the {@link System#nanoTime()} at which its latest batch began. */
+  long ledSince() {
+    return ledSince;
   }
 
   /** Makes one attempt, which ends by the deadline. */

@@ -10,11 +10,13 @@ import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ExecutionException;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.TimeoutException;
+import java.util.concurrent.atomic.AtomicLong;
 import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 import redis.clients.jedis.CommandArguments;
 import redis.clients.jedis.HostAndPort;
 import redis.clients.jedis.Protocol.Command;
+import redis.clients.jedis.exceptions.JedisDataException;
 
 /** A connection to one node that opens on demand. Only its {@link Lane}'s leader transmits. */
 final class Link {
@@ -25,6 +27,12 @@ final class Link {
   private final HostAndPort node;
   private final Dialer dialer;
   private final Workers workers;
+
+  /** Counts the broken connections of sibling links too: what broke one has often broken all. */
+  private final AtomicLong breaks;
+
+  private long breaksAtDial;
+  private boolean hasServed;
   private volatile @Nullable CompletableFuture<Watched> connection;
   private volatile boolean closed;
   private long lastRoundTrip;
@@ -34,7 +42,8 @@ final class Link {
 
   private record Watched(Wire wire, Watchdog.Alarm alarm) {}
 
-  Link(HostAndPort node, Dialer dialer, Workers workers) {
+  Link(HostAndPort node, Dialer dialer, Workers workers, AtomicLong breaks) {
+    this.breaks = breaks;
     this.node = node;
     this.dialer = dialer;
     this.workers = workers;
@@ -63,6 +72,11 @@ final class Link {
     boolean usable = false;
     try {
       Outcome outcome = roundTrip(watched.wire, commands, replicas, patience);
+      if (outcome.replies().get(0) instanceof JedisDataException error
+          && Replies.isError(error, "max number of clients")) {
+        return Outcome.failed(Replies.failure(node, error), false, false);
+      }
+      hasServed = true;
       usable = !isDemoted(outcome);
       lastRoundTrip = replicas > 0 ? 0 : System.nanoTime() - now;
       return outcome;
@@ -76,13 +90,17 @@ final class Link {
       if (!usable || watched.alarm.rang()) {
         connection = null;
         watched.alarm.closeWire();
+        if (hasServed && !Thread.currentThread().isInterrupted()) {
+          breaks.compareAndSet(breaksAtDial, breaksAtDial + 1);
+        }
       }
     }
   }
 
   /**
-   * Gives up a dial that hangs, though only one at a time. If asked, also finds out whether the
-   * server has hung up: after a request that fails, a release can no longer prove a loss.
+   * Gives up a dial that hangs, though only one at a time, and a connection from before a sibling's
+   * broke. If asked, also finds out whether the server has hung up: after a request that fails, a
+   * release can no longer prove a loss.
    */
   private void dropIfUseless(boolean checkIdle) {
     CompletableFuture<Watched> known = connection;
@@ -95,10 +113,9 @@ final class Link {
         abandonedDial = known.thenAccept(late -> late.alarm.closeWire());
         connection = null;
       }
-    } else if (checkIdle
-        && now - lastUsed > IDLE
-        && !known.isCompletedExceptionally()
-        && known.join().wire.hungUp()) {
+    } else if (!known.isCompletedExceptionally()
+        && (breaks.get() != breaksAtDial
+            || (checkIdle && now - lastUsed > IDLE && known.join().wire.hungUp()))) {
       known.join().alarm.closeWire();
       connection = null;
     }
@@ -153,6 +170,8 @@ final class Link {
             });
     connection = dialing;
     dialDeadline = deadline;
+    breaksAtDial = breaks.get();
+    hasServed = false;
     if (closed) {
       close();
     }

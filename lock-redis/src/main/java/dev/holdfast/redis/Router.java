@@ -138,7 +138,7 @@ final class Router {
       avoidsRepeat |= call.avoidsRepeat;
       sent.add(call);
     }
-    Outcome outcome = nodes.lane(node, traffic).send(commands, replicas, avoidsRepeat, deadline);
+    Outcome outcome = nodes.lanes(node, traffic).send(commands, replicas, avoidsRepeat, deadline);
     boolean nodeFailed =
         outcome.failure() == null
             ? readReplies(node, sent, outcome, open)

@@ -120,6 +120,68 @@ class ConnectionFaultsTest {
   }
 
   @Test
+  void oneBrokenConnectionReplacesTheSpareOnesToo() throws Exception {
+    ManualContext hasty =
+        new ManualContext(namespace, Duration.ofMinutes(5), Duration.ofSeconds(10));
+    try (ClaimStore store = RedisFixture.open(hasty, url)) {
+      openLanes(store, hasty, 4);
+      relay.silence();
+      store.place(hasty.claim("finds-it-out", 1), true);
+
+      relay.holdReplies();
+      Future<ClaimState> onFirstLane = threads.submit(() -> store.place(hasty.claim("x", 1), true));
+      Await.until(
+          "the first lane is busy",
+          () -> on(REDIS.server, redis -> redis.exists(namespace + ":{x}")));
+      // Only a request that need not be sent twice can tell that its claim is gone.
+      Future<Boolean> held = threads.submit(() -> store.remove(hasty.claim("never-placed", 1)));
+      Await.until("a second lane has a new connection", () -> relay.connections() == 2);
+      relay.heal();
+      onFirstLane.get();
+      assertFalse(held.get());
+    }
+  }
+
+  @Test
+  void callsShareTheOpenConnectionIfTheServerTakesNoMore() throws Exception {
+    try (SingleFixture full = new SingleFixture();
+        Jedis admin = new Jedis("127.0.0.1", full.server.port());
+        ClaimStore store = RedisFixture.open(client, full.urlThrough(relay))) {
+      store.place(client.claim("warm-up", 1), true);
+      Await.until(
+          "only the test and the store are connected",
+          () -> admin.clientList().lines().count() == 2);
+      admin.configSet("maxclients", "2");
+      relay.holdReplies();
+      List<Future<ClaimState>> calls = new ArrayList<>();
+      calls.add(threads.submit(() -> store.place(client.claim("a", 1), true)));
+      Await.until("the open connection is busy", () -> admin.exists(namespace + ":{a}"));
+      calls.add(threads.submit(() -> store.place(client.claim("b", 1), true)));
+      Await.until(
+          "a second is turned away",
+          () -> RedisFixture.number(admin.info("stats"), "rejected_connections:") > 0);
+      relay.heal();
+      for (Future<ClaimState> call : calls) {
+        assertTrue(call.get().grantNumber() > 0);
+      }
+    }
+  }
+
+  private void openLanes(ClaimStore store, ManualContext context, int count) throws Exception {
+    relay.holdReplies();
+    List<Future<ClaimState>> calls = new ArrayList<>();
+    for (int i = 1; i <= count; i++) {
+      int lanes = i;
+      calls.add(threads.submit(() -> store.place(context.claim("n" + lanes, 1), true)));
+      Await.until(lanes + " lanes are open", () -> relay.connections() == lanes);
+    }
+    relay.heal();
+    for (Future<ClaimState> call : calls) {
+      call.get();
+    }
+  }
+
+  @Test
   void aRequestEndsEvenIfItsWriteBlocks() throws Exception {
     ManualContext hasty =
         new ManualContext(namespace, Duration.ofMinutes(5), Duration.ofSeconds(1));
