@@ -5,10 +5,10 @@ import dev.holdfast.LockException;
 import dev.holdfast.spi.StoreContext;
 import io.etcd.jetcd.api.RangeResponse;
 import io.etcd.jetcd.api.RequestOp;
-import io.etcd.jetcd.api.TxnRequest;
 import io.etcd.jetcd.api.TxnResponse;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.concurrent.CompletableFuture;
 
 /** Runs many linearizable reads in few transactions. */
 final class Reads {
@@ -18,6 +18,9 @@ final class Reads {
   interface Receiver {
     void accept(RangeResponse range, TxnResponse txn);
   }
+
+  /** So that a renewal of thousands of claims does not take a round trip for each 128. */
+  private static final int MAX_IN_FLIGHT = 16;
 
   private final StoreContext context;
   private final Transport transport;
@@ -37,19 +40,29 @@ final class Reads {
    */
   void all(List<Read> reads) {
     List<LockException> rejections = new ArrayList<>();
-    for (List<Read> batch : Lists.partition(reads, Ops.MAX_PER_TXN)) {
-      run(batch, rejections);
+    for (List<Read> window : Lists.partition(reads, MAX_IN_FLIGHT * Ops.MAX_PER_TXN)) {
+      runSideBySide(Lists.partition(window, Ops.MAX_PER_TXN), rejections);
     }
     if (!reads.isEmpty() && rejections.size() == reads.size()) {
       throw rejections.get(0);
     }
   }
 
-  private void run(List<Read> batch, List<LockException> rejections) {
+  private void runSideBySide(List<List<Read>> batches, List<LockException> rejections) {
+    List<CompletableFuture<TxnResponse>> answers =
+        batches.stream()
+            .map(batch -> transport.read(Ops.txn(Lists.transform(batch, Read::op))))
+            .toList();
+    for (int i = 0; i < batches.size(); i++) {
+      receive(batches.get(i), answers.get(i), rejections);
+    }
+  }
+
+  private void receive(
+      List<Read> batch, CompletableFuture<TxnResponse> answer, List<LockException> rejections) {
     TxnResponse txn;
     try {
-      TxnRequest request = Ops.txn(Lists.transform(batch, Read::op));
-      txn = new TimeLimit(context, transport).await(transport.read(request));
+      txn = new TimeLimit(context, transport).await(answer);
     } catch (LockException failure) {
       if (!Errors.isRejection(failure)) {
         throw failure;
@@ -57,8 +70,7 @@ final class Reads {
       if (batch.size() == 1) {
         rejections.add(failure);
       } else {
-        run(batch.subList(0, batch.size() / 2), rejections);
-        run(batch.subList(batch.size() / 2, batch.size()), rejections);
+        runSideBySide(Lists.partition(batch, (batch.size() + 1) / 2), rejections);
       }
       return;
     }
