@@ -11,11 +11,12 @@ import redis.clients.jedis.HostAndPort;
 final class Lanes {
   private static final long REST_NANOS = TimeUnit.SECONDS.toNanos(1);
 
+  private final AtomicLong breaks = new AtomicLong();
   private final List<Lane> lanes;
   private volatile long sparesRestUntil = System.nanoTime();
 
   Lanes(int count, HostAndPort node, Dialer dialer, Workers workers) {
-    AtomicLong breaks = new AtomicLong();
+
     lanes =
         Stream.generate(() -> new Lane(new Link(node, dialer, workers, breaks)))
             .limit(count)
@@ -24,13 +25,14 @@ final class Lanes {
 
   /** Makes one attempt, which ends by the deadline. */
   Outcome send(List<CommandArguments> commands, int replicas, boolean avoidsRepeat, long deadline) {
+    long breaksBefore = breaks.get();
     Lane first = lanes.get(0);
     Lane chosen = System.nanoTime() - sparesRestUntil < 0 ? first : soonestFree();
     Outcome outcome = chosen.send(commands, replicas, avoidsRepeat, deadline);
-    if (outcome.failure() == null || chosen.equals(first)) {
+    if (outcome.failure() == null || chosen.equals(first) || breaks.get() != breaksBefore) {
       return outcome;
     }
-    // A server that takes no more connections may still serve the open one.
+    // The other spares may be dead too, or the server full. The first lane is the best hope.
     sparesRestUntil = System.nanoTime() + REST_NANOS;
     return outcome.sent() ? outcome : first.send(commands, replicas, avoidsRepeat, deadline);
   }

@@ -28,11 +28,14 @@ final class Link {
   private final Dialer dialer;
   private final Workers workers;
 
-  /** Counts the broken connections of sibling links too: what broke one has often broken all. */
+  /**
+   * Counts, for sibling links too, the connections that fell silent or led to a demoted node. That
+   * befalls them all, and each would cost a call to find it out.
+   */
   private final AtomicLong breaks;
 
   private long breaksAtDial;
-  private boolean hasServed;
+
   private volatile @Nullable CompletableFuture<Watched> connection;
   private volatile boolean closed;
   private long lastRoundTrip;
@@ -70,14 +73,17 @@ final class Link {
     lastUsed = now;
     watched.alarm.set(now + patience);
     boolean usable = false;
+    boolean demoted = false;
     try {
       Outcome outcome = roundTrip(watched.wire, commands, replicas, patience);
-      if (outcome.replies().get(0) instanceof JedisDataException error
+      // A full server says so and hangs up. In a longer pipeline, a proxy may have run the rest.
+      if (commands.size() == 1
+          && outcome.replies().get(0) instanceof JedisDataException error
           && Replies.isError(error, "max number of clients")) {
         return Outcome.failed(Replies.failure(node, error), false, false);
       }
-      hasServed = true;
-      usable = !isDemoted(outcome);
+      demoted = isDemoted(outcome);
+      usable = !demoted;
       lastRoundTrip = replicas > 0 ? 0 : System.nanoTime() - now;
       return outcome;
     } catch (IOException | RuntimeException e) {
@@ -90,7 +96,7 @@ final class Link {
       if (!usable || watched.alarm.rang()) {
         connection = null;
         watched.alarm.closeWire();
-        if (hasServed && !Thread.currentThread().isInterrupted()) {
+        if (demoted || watched.alarm.rang()) {
           breaks.compareAndSet(breaksAtDial, breaksAtDial + 1);
         }
       }
@@ -171,7 +177,7 @@ final class Link {
     connection = dialing;
     dialDeadline = deadline;
     breaksAtDial = breaks.get();
-    hasServed = false;
+
     if (closed) {
       close();
     }

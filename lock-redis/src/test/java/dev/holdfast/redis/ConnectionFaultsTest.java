@@ -25,9 +25,11 @@ import java.util.concurrent.ExecutionException;
 import java.util.concurrent.ExecutorService;
 import java.util.concurrent.Executors;
 import java.util.concurrent.Future;
+import java.util.concurrent.FutureTask;
 import java.util.concurrent.ThreadFactory;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicInteger;
+import java.util.concurrent.locks.LockSupport;
 import java.util.stream.IntStream;
 import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.AfterEach;
@@ -153,17 +155,19 @@ class ConnectionFaultsTest {
           () -> admin.clientList().lines().count() == 2);
       admin.configSet("maxclients", "2");
       relay.holdReplies();
-      List<Future<ClaimState>> calls = new ArrayList<>();
-      calls.add(threads.submit(() -> store.place(client.claim("a", 1), true)));
-      Await.until("the open connection is busy", () -> admin.exists(namespace + ":{a}"));
-      calls.add(threads.submit(() -> store.place(client.claim("b", 1), true)));
+      Future<ClaimState> first = threads.submit(() -> store.place(client.claim("a", 1), true));
+      Await.until("the open connection is busy", () -> relay.withheld() > 0);
+      relay.allowOvertaking();
+      FutureTask<ClaimState> second =
+          new FutureTask<>(() -> store.place(client.claim("b", 1), true));
+      Thread caller = new Thread(second);
+      caller.start();
       Await.until(
-          "a second is turned away",
-          () -> RedisFixture.number(admin.info("stats"), "rejected_connections:") > 0);
+          "the second call queues in a lane", () -> LockSupport.getBlocker(caller) instanceof Lane);
+      assertTrue(RedisFixture.number(admin.info("stats"), "rejected_connections:") > 0);
       relay.heal();
-      for (Future<ClaimState> call : calls) {
-        assertTrue(call.get().grantNumber() > 0);
-      }
+      assertTrue(first.get().grantNumber() > 0);
+      assertTrue(second.get().grantNumber() > 0);
     }
   }
 
