@@ -19,8 +19,8 @@ final class Reads {
     void accept(RangeResponse range, TxnResponse txn);
   }
 
-  /** So that a renewal of thousands of claims does not take a round trip for each 128. */
-  private static final int MAX_IN_FLIGHT = 16;
+  /** More would save a renewal round trips, but on a slow link they would share one timeout. */
+  private static final int MAX_IN_FLIGHT = 4;
 
   private final StoreContext context;
   private final Transport transport;

@@ -47,7 +47,7 @@ final class Reconciler {
   }
 
   /**
-   * Sends its requests side by side, so that a renewal of up to 2,048 claims takes one round trip.
+   * Sends its requests side by side, so that a renewal of up to 512 claims takes one round trip.
    */
   List<ClaimState> renew(List<Claim> claims) {
     own.forgetLongAbandoned(session.grantedTtl().orElse(context.ttl()));
