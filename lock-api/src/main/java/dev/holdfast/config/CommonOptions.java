@@ -32,7 +32,7 @@ final class CommonOptions {
     return new Settings(
         namespace(options.apply(NAMESPACE).orElse("holdfast").strip()),
         duration(TTL, options.apply(TTL).orElse("30s"), "200ms", "1d"),
-        duration(TURN, options.apply(TURN).orElse("10ms"), "0", "1m"),
+        duration(TURN, options.apply(TURN).orElse("5ms"), "0", "1m"),
         duration(TIMEOUT, options.apply(TIMEOUT).orElse("2s"), "10ms", "10m"),
         ParsedUrl.wholeNumber(
             TOKEN_OFFSET, options.apply(TOKEN_OFFSET).orElse("0"), 0, Long.MAX_VALUE),

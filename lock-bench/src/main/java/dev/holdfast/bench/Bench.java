@@ -41,8 +41,8 @@ final class Bench implements Callable<Integer> {
   @Option(names = "--warm-up", description = "Of each lock, over all workloads. Default: 30s.")
   private Duration warmUp = Duration.ofSeconds(30);
 
-  @Option(names = "--length", description = "Of each measurement. Default: 2s.")
-  private Duration length = Duration.ofSeconds(2);
+  @Option(names = "--length", description = "Of each measurement. Default: 1.5s.")
+  private Duration length = Duration.ofMillis(1500);
 
   @Option(names = "--delay", description = "Added to each round trip to the lock's server.")
   private Duration delay = Duration.ZERO;

@@ -15,7 +15,7 @@ import org.springframework.boot.context.properties.bind.DefaultValue;
  * @param password Password, apart from the URL.
  * @param namespace Prefix of everything stored. Default: holdfast.
  * @param ttl How long a silent client keeps its locks. Default: 30s.
- * @param turn How long a lock may pass among this client's threads. Default: 10ms.
+ * @param turn How long a lock may pass among this client's threads. Default: 5ms.
  * @param timeout Limit of one request to the store. Default: 2s.
  * @param tokenOffset Number added to every fencing token, the same on all clients. Default: 0.
  * @param clientName Label that shows in the owner of this client's claims.
