@@ -6,8 +6,8 @@ import java.util.Locale;
 /** The results as SVG: Holdfast and the fastest rival as two dots on a logarithmic axis. */
 final class Chart {
   private static final int LEFT = 170;
-  private static final int DECADE = 130;
-  private static final int FIRST_DECADE = 2;
+  private static final int DECADE = 104;
+  private static final int FIRST_DECADE = 1;
   private static final int LAST_DECADE = 6;
   private static final int TOP = 56;
   private static final int ROW = 22;
@@ -56,7 +56,7 @@ final class Chart {
       add("<path d='M%.1f %dV%d' stroke='#e2e2e2'/>", x(value), TOP - 14, bottom - 14);
       text(x(value), bottom + 4, "middle", String.format(Locale.ROOT, "%,.0f", value));
     }
-    text(LEFT + 2 * DECADE, bottom + 28, "middle", "acquisitions per second");
+    text(LEFT + 2.5 * DECADE, bottom + 28, "middle", "acquisitions per second");
     dot(LEFT, 20, OURS);
     text(LEFT + 11, 24, "start", "Holdfast");
     dot(LEFT + 100, 20, RIVAL);
