@@ -282,11 +282,15 @@ class QueueScriptsTest {
       store.place(last, true);
     }
     assertEquals(WAITING, store.verify(last).status());
-    return commandsIn(
-        () -> {
-          store.remove(holder);
-          store.place(client.claim(name, 1), true);
-        });
+    long commands =
+        commandsIn(
+            () -> {
+              store.remove(holder);
+              store.place(client.claim(name, 1), true);
+            });
+    // A claim in the same millisecond as the one before need not extend the queue.
+    long extensions = number(info(REDIS.server, "commandstats"), "cmdstat_pexpire:calls=");
+    return commands - Math.min(extensions, 1);
   }
 
   private void cycle(String name) {
@@ -295,16 +299,13 @@ class QueueScriptsTest {
     assertTrue(store.remove(claim));
   }
 
-  /**
-   * Counts the commands that the server runs, without this test's own, the subscriber's, and
-   * PEXPIRE, which a second claim in one millisecond does not need.
-   */
+  /** Counts the commands that the server runs, without this test's own and the subscriber's. */
   private static long commandsIn(Runnable work) {
     on(REDIS.server, Jedis::configResetStat);
     work.run();
     return info(REDIS.server, "commandstats")
         .lines()
-        .filter(line -> !line.matches("cmdstat_(config|client|info|hello|subscribe|pexpire).*"))
+        .filter(line -> !line.matches("cmdstat_(config|client|info|hello|subscribe).*"))
         .mapToLong(line -> number(line, ":calls="))
         .sum();
   }
