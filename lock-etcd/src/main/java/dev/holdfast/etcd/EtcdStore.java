@@ -51,7 +51,7 @@ final class EtcdStore implements ClaimStore {
     writes = new Writes(transport);
     reads = new Reads(context, transport);
     waiters = new Waiters(transport, layout, context.events(), timer);
-    reconciler = new Reconciler(context, transport, own, session, waiters, writes);
+    reconciler = new Reconciler(context, transport, layout, own, session, waiters, writes);
     listing = new Listing(layout, op -> rangeOf(reads.one(op, timeLimit())));
   }
 

@@ -20,7 +20,6 @@ final class Orphans {
   private final Writes writes;
 
   Orphans(Layout layout, Transport transport, OwnClaims own, Writes writes) {
-
     this.transport = transport;
     this.layout = layout;
     this.own = own;

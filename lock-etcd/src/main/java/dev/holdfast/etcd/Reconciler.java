@@ -18,7 +18,6 @@ import org.jspecify.annotations.Nullable;
 
 /** Renews a client's claims, and compares them with what etcd has. */
 final class Reconciler {
-
   private final StoreContext context;
   private final Transport transport;
   private final OwnClaims own;
@@ -31,6 +30,7 @@ final class Reconciler {
   Reconciler(
       StoreContext context,
       Transport transport,
+      Layout layout,
       OwnClaims own,
       Session session,
       Waiters waiters,
@@ -40,9 +40,8 @@ final class Reconciler {
     this.own = own;
     this.session = session;
     this.waiters = waiters;
-
+    this.layout = layout;
     reads = new Reads(context, transport);
-    layout = new Layout(context);
     orphans = new Orphans(layout, transport, own, writes);
   }
 

@@ -28,7 +28,6 @@ import org.jspecify.annotations.Nullable;
  * already. Then it leaves with all that have queued up when the next answer arrives.
  */
 final class Writes {
-
   /**
    * With fewer, writes wait out the network's round trips; with more, transactions get too small.
    */
@@ -67,8 +66,8 @@ final class Writes {
   }
 
   /** Deletes a key that will never be used again. */
-  Result deleteAbandoned(ByteString key, TimeLimit limit) {
-    return run(new Write(null, List.of(), List.of(Ops.delete(key))), limit);
+  void deleteAbandoned(ByteString key, TimeLimit limit) {
+    run(new Write(null, List.of(), List.of(Ops.delete(key))), limit);
   }
 
   /** Deletes a key as it was read without waiting, for a caller that will notice if it stays. */

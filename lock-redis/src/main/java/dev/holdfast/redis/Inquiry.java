@@ -103,8 +103,8 @@ final class Inquiry {
     Lanes lanes = nodes.lanes(node, Traffic.DISCOVERY);
     Outcome outcome = lanes.send(question, 0, false, deadline);
     if (outcome.failure() != null && outcome.sent()) {
-      outcome =
-          lanes.send(question, 0, false, deadline); // The connection may just have been stale.
+      // The connection may just have been stale.
+      outcome = lanes.send(question, 0, false, deadline);
     }
     LockException failure = outcome.failure();
     if (failure != null) {

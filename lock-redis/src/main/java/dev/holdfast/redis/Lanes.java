@@ -16,7 +16,6 @@ final class Lanes {
   private volatile long sparesRestUntil = System.nanoTime();
 
   Lanes(int count, HostAndPort node, Dialer dialer, Workers workers) {
-
     lanes =
         Stream.generate(() -> new Lane(new Link(node, dialer, workers, breaks)))
             .limit(count)

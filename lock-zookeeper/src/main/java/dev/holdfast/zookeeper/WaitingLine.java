@@ -44,7 +44,6 @@ final class WaitingLine implements Watcher {
   private boolean readIsOutdated;
 
   WaitingLine(Wire wire, String lockPath, Consumer<WaitingLine> onIdle) {
-
     this.wire = wire;
     this.lockPath = lockPath;
     this.onIdle = onIdle;

@@ -28,7 +28,7 @@ class SuccessionTest extends OnOneServer {
   private LockClient third;
 
   private record Queue(
-      String name, Lease holder, CompletableFuture<Lease> middle, CompletableFuture<Lease> last) {}
+      Lease holder, CompletableFuture<Lease> middle, CompletableFuture<Lease> last) {}
 
   @BeforeEach
   void connectClients() {
@@ -49,8 +49,7 @@ class SuccessionTest extends OnOneServer {
 
   @Test
   void aMarkedReleaseLetsTheNextInWithoutARequest() throws Exception {
-    Queue queue = queueOn("a");
-    awaitWatches(WATCHES_PER_QUEUE);
+    Queue queue = watchedQueue();
     relay.holdRequests();
     queue.holder.close();
     Lease middle = get(queue.middle);
@@ -60,16 +59,14 @@ class SuccessionTest extends OnOneServer {
 
   @Test
   void aWaiterThatGivesUpLetsNobodyIn() throws Exception {
-    Queue queue = queueOn("a");
-    awaitWatches(WATCHES_PER_QUEUE);
+    Queue queue = watchedQueue();
     queue.middle.cancel(false);
     assertLastWaitsForTheHolder(queue);
   }
 
   @Test
   void aStrayWriteToAWaiterIsNoMark() throws Exception {
-    Queue queue = queueOn("a");
-    awaitWatches(WATCHES_PER_QUEUE);
+    Queue queue = watchedQueue();
     zk.operator().setData().forPath(claimsOn("a").get(1));
     queue.middle.cancel(false);
     assertLastWaitsForTheHolder(queue);
@@ -77,16 +74,14 @@ class SuccessionTest extends OnOneServer {
 
   @Test
   void aWaiterThatGivesUpLeavesNoWatch() throws Exception {
-    Queue queue = queueOn("a");
-    awaitWatches(WATCHES_PER_QUEUE);
+    Queue queue = watchedQueue();
     queue.last.cancel(false);
     awaitWatches(3);
   }
 
   @Test
   void aRemovedWaiterDoesNotEnterOnAMarkedRelease() throws Exception {
-    Queue queue = queueOn("a");
-    awaitWatches(WATCHES_PER_QUEUE);
+    Queue queue = watchedQueue();
     relay.holdRequests();
     assertTrue(first.forceRelease("a", first.inspect("a").get(2).id()));
     queue.holder.close();
@@ -121,8 +116,7 @@ class SuccessionTest extends OnOneServer {
 
   @Test
   void aHolderThatMayNotWriteToItsNodeStillReleases() throws Exception {
-    Queue queue = queueOn("a");
-    awaitWatches(WATCHES_PER_QUEUE);
+    Queue queue = watchedQueue();
     zk.operator().setACL().withACL(ZooDefs.Ids.READ_ACL_UNSAFE).forPath(claimsOn("a").get(1));
     queue.holder.close();
     get(queue.middle).close();
@@ -151,15 +145,18 @@ class SuccessionTest extends OnOneServer {
     assertFalse(waiters.stream().anyMatch(CompletableFuture::isDone));
   }
 
-  private Queue queueOn(String name) throws Exception {
-    Lease holder = first.lock(name).acquire();
-    CompletableFuture<Lease> middle = second.lock(name).acquireAsync(PATIENCE);
-    awaitClaims(first, name, 2);
-    return new Queue(name, holder, middle, third.lock(name).acquireAsync(PATIENCE));
+  /** Queues the three clients on "a", and blocks until both waiters have set their watches. */
+  private Queue watchedQueue() throws Exception {
+    Lease holder = first.lock("a").acquire();
+    CompletableFuture<Lease> middle = second.lock("a").acquireAsync(PATIENCE);
+    awaitClaims(first, "a", 2);
+    CompletableFuture<Lease> last = third.lock("a").acquireAsync(PATIENCE);
+    awaitWatches(WATCHES_PER_QUEUE);
+    return new Queue(holder, middle, last);
   }
 
   private void assertLastWaitsForTheHolder(Queue queue) throws Exception {
-    awaitClaims(first, queue.name, 2);
+    awaitClaims(first, "a", 2);
     Await.until("the last watches the holder and itself", () -> watchCount() == 3);
     assertFalse(queue.last.isDone());
     queue.holder.close();
