@@ -18,7 +18,8 @@ abstract class Acquisition {
       GuardedStore store,
       Lines lines,
       Listeners listeners,
-      Holders holders) {}
+      Holders holders,
+      Yielder yielder) {}
 
   final Parts parts;
   final LockSpec spec;

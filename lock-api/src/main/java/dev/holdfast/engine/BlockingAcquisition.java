@@ -228,7 +228,8 @@ final class BlockingAcquisition extends Acquisition {
           return false;
         }
         if (expectsHandOff && !stayedAwake) {
-          stayAwake();
+          stayedAwake = true;
+          parts.yielder().stayAwake(this);
         } else {
           parts.scheduler().park(remaining);
         }
@@ -237,17 +238,9 @@ final class BlockingAcquisition extends Acquisition {
     }
 
     /** Waking a parked thread costs more than a short critical section, and halves a hot lock. */
-    private void stayAwake() {
-      stayedAwake = true;
-      long until = now() + Turn.SOON_NANOS;
-      while (!settled && now() - until < 0) {
-        parts.scheduler().yieldCore();
-      }
-    }
-
     @Override
     void expectHandOff() {
-      if (!expectsHandOff) {
+      if (!expectsHandOff && parts.yielder().isWorthTrying()) {
         expectsHandOff = true;
         wake();
       }

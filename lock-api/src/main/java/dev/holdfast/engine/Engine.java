@@ -29,6 +29,7 @@ final class Engine {
           Scheduler.class,
           Request.class,
           Turn.class,
+          Yielder.class,
           ClaimCycle.class,
           Line.class,
           SingleLease.class,
@@ -90,7 +91,8 @@ final class Engine {
     Holders holders =
         new Holders(scheduler, store, backend.capabilities().contains(Capability.INSPECTION));
     acquisitionParts =
-        new Acquisition.Parts(scheduler, timeoutNanos, store, lines, listeners, holders);
+        new Acquisition.Parts(
+            scheduler, timeoutNanos, store, lines, listeners, holders, new Yielder(scheduler));
     jobRecords = new JobRecords(store, lines, context.owner());
     threadHolds = new ThreadHolds(scheduler);
     campaigns = new Campaigns(scheduler, lines);

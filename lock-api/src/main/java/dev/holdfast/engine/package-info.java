@@ -11,7 +11,7 @@
  *       MultiLease, SingleLease, EngineLease, LockSpec, HoldLimits, NamedJob, JobRun, JobRecords,
  *       StoredJob
  *   <li>One name's state: Lines, Line, PlacementBatch, LocalQueue, ClaimCycle, Turn, Waiter,
- *       LeaseState, LeaseEnd
+ *       Yielder, LeaseState, LeaseEnd
  *   <li>The client's clock: Clock, Renewer, Poller, News, OwnClaims, OwnClaim
  *   <li>The way to the store: Leftovers, Holders, Dispatcher, BackOff, Request, GuardedStore,
  *       Outage

@@ -15,6 +15,9 @@ final class SimulatedProcess implements Scheduler {
   boolean overflowAtNextPark;
   boolean overflowAtNextTask;
 
+  /** How long a thread that yields has to wait for a core. */
+  long yieldNanos = 10_000;
+
   /** The pool of the task that started last. */
   Pool pool;
 
@@ -140,7 +143,7 @@ final class SimulatedProcess implements Scheduler {
   @Override
   public void yieldCore() {
     yields++;
-    sleep(10_000);
+    sleep(yieldNanos);
   }
 
   @Override

@@ -177,6 +177,30 @@ class TurnTest extends Scenario {
         });
   }
 
+  /** A yield can give the core to a busy thread for its whole time slice, with the lock unused. */
+  @ParameterizedTest
+  @CsvSource({"1000, 5, true", "1001, 5, false", "1001, 110, true"})
+  void afterASlowYieldWaitersParkForAWhile(long yieldMicros, long laterMillis, boolean awake) {
+    run(
+        () -> {
+          Client client = new Client();
+          client.process.yieldNanos = MICROSECONDS.toNanos(yieldMicros);
+          waitBehindAQuickHandOff(client, "a");
+          pass(laterMillis);
+          assertEquals(1, client.process.yields);
+          waitBehindAQuickHandOff(client, "b");
+          pass(10);
+          assertEquals(awake ? 2 : 1, client.process.yields);
+        });
+  }
+
+  private void waitBehindAQuickHandOff(Client client, String name) throws Exception {
+    Lease first = client.hold(name);
+    client.await(name);
+    first.close();
+    var unused = inThread(client.locks.lock(name)::acquire);
+  }
+
   @Test
   void theFirstLeaseOfAGrantSetsNoPace() {
     Turn turn = new Turn(Nanos.FOREVER, 0);
