@@ -46,6 +46,7 @@ final class PostgresStore implements ClaimStore {
   private final StoreContext context;
   private final int timeoutMillis;
   private final int ttlMillis;
+  private final boolean ownsConnections;
   private final ClaimSecrets ownClaims = new ClaimSecrets();
   private final Sessions sessions;
   private final Waiters waiters;
@@ -57,6 +58,7 @@ final class PostgresStore implements ClaimStore {
     this.context = context;
     timeoutMillis = Math.toIntExact(context.timeout().toMillis());
     ttlMillis = Math.toIntExact(context.ttl().plusNanos(999_999).toMillis());
+    ownsConnections = !source.lends();
     sessions = new Sessions(context, source, () -> !ownClaims.isEmpty());
     waiters = new Waiters(context, source, sessions, ownClaims);
   }
@@ -263,8 +265,7 @@ final class PostgresStore implements ClaimStore {
     return (session, repeated) -> {
       if (prepared) {
         try {
-          usedSinceSweep = true;
-          return work.run(session, repeated);
+          return run(work, session, repeated);
         } catch (SQLException failure) {
           // Tests of applications drop all schemas, under a client that lives on.
           if (!PostgresErrors.isMissingObject(failure)) {
@@ -274,9 +275,16 @@ final class PostgresStore implements ClaimStore {
       }
       PostgresLayout.prepare(session);
       prepared = true;
-      usedSinceSweep = true;
-      return work.run(session, repeated);
+      return run(work, session, repeated);
     };
+  }
+
+  private <T> T run(Work<T> work, Session session, boolean repeated) throws SQLException {
+    usedSinceSweep = true;
+    if (ownsConnections) {
+      session.dedicate("CALL holdfast.dedicate_session(?)", timeoutMillis);
+    }
+    return work.run(session, repeated);
   }
 
   private long deadline() {

@@ -57,11 +57,42 @@ CREATE TABLE holdfast.jobs (
   record text NOT NULL
 ) WITH (vacuum_truncate = false);
 
--- Steps that requests share. They run inside a request's transaction.
+-- Steps that requests share. They run inside a request's transaction. Those that are one expression
+-- are written in SQL, which the server inlines.
 --
 -- Requests cannot deadlock, because a transaction waits for locks only in this order: one queue,
--- then claims by id, then the row of numbering or of a job. It may take a claim out of order with
--- SKIP LOCKED, and must then commit before it waits for another.
+-- then claims by id, then the row of numbering or of a job. It may take a queue or a claim out of
+-- order if that needs no waiting, and must then commit before it waits for another.
+
+-- Overrides the defaults that could change what a request does, in this transaction or for good.
+CREATE FUNCTION holdfast.override_defaults(timeout_ms integer, is_local boolean) RETURNS void
+LANGUAGE plpgsql AS $$
+DECLARE
+  ignored text;
+BEGIN
+  ignored := pg_catalog.set_config('search_path', 'pg_catalog, pg_temp', is_local);
+  ignored := set_config('lock_timeout', timeout_ms::text, is_local)
+    -- Plans are cached while the table is tiny, and must suit it when it is large.
+    || set_config('enable_seqscan', 'off', is_local)
+    || set_config('enable_bitmapscan', 'off', is_local)
+    || set_config('plan_cache_mode', 'force_generic_plan', is_local)
+    || set_config('jit', 'off', is_local)
+    -- Only a warning tells that the wait for a standby was cancelled.
+    || set_config('client_min_messages', 'warning', is_local)
+    || set_config('holdfast.durable',
+      CASE current_setting('synchronous_commit') WHEN 'remote_apply' THEN 'remote_apply' ELSE 'on' END,
+      is_local)
+    || set_config('synchronous_commit', 'off', is_local);
+  -- It is new in version 17. Unlike statement_timeout, it can be lifted while it runs.
+  IF current_setting('transaction_timeout', true) <> '0' THEN
+    ignored := set_config('transaction_timeout', '0', is_local);
+  END IF;
+END $$;
+
+-- Tells whether dedicate_session has run here. Any search_path may be in force.
+CREATE FUNCTION holdfast.is_dedicated() RETURNS boolean LANGUAGE sql AS $$
+  SELECT coalesce(pg_catalog.current_setting('holdfast.dedicated', true) OPERATOR(pg_catalog.=) 'on', false)
+$$;
 
 -- A request is one CALL that commits by itself. So no client can stall with a name locked, and the
 -- server refuses a request inside someone else's transaction. This starts it, free of defaults.
@@ -69,25 +100,13 @@ CREATE PROCEDURE holdfast.begin_request(timeout_ms integer) LANGUAGE plpgsql AS 
 DECLARE
   ignored text;
 BEGIN
-  COMMIT;
-  -- A standby refuses this. A higher level would hide what a rival did while this waited.
-  SET TRANSACTION ISOLATION LEVEL READ COMMITTED, READ WRITE;
-  ignored := pg_catalog.set_config('search_path', 'pg_catalog, pg_temp', true);
-  ignored := set_config('lock_timeout', timeout_ms::text, true)
-    -- Plans are cached while the table is tiny, and must suit it when it is large.
-    || set_config('enable_seqscan', 'off', true)
-    || set_config('enable_bitmapscan', 'off', true)
-    || set_config('plan_cache_mode', 'force_generic_plan', true)
-    || set_config('jit', 'off', true)
-    -- Only a warning tells that the wait for a standby was cancelled.
-    || set_config('client_min_messages', 'warning', true)
-    || set_config('holdfast.durable',
-      CASE current_setting('synchronous_commit') WHEN 'remote_apply' THEN 'remote_apply' ELSE 'on' END,
-      true)
-    || set_config('synchronous_commit', 'off', true);
-  -- It is new in version 17. Unlike statement_timeout, it can be lifted while it runs.
-  IF current_setting('transaction_timeout', true) <> '0' THEN
-    SET LOCAL transaction_timeout = 0;
+  IF holdfast.is_dedicated() THEN
+    COMMIT;
+  ELSE
+    COMMIT; -- Even the test above has fixed the isolation level.
+    -- A standby refuses this. A higher level would hide what a rival did while this waited.
+    SET TRANSACTION ISOLATION LEVEL READ COMMITTED, READ WRITE;
+    ignored := holdfast.override_defaults(timeout_ms, true);
   END IF;
 END $$;
 
@@ -97,19 +116,18 @@ CREATE FUNCTION holdfast.be_durable() RETURNS text LANGUAGE sql AS $$
   SELECT set_config('synchronous_commit', current_setting('holdfast.durable'), true)
 $$;
 
--- Orders the arrivals and departures on a name until the commit, and returns its queue.
-CREATE FUNCTION holdfast.lock_queue(in_namespace text, in_name text) RETURNS bytea
-LANGUAGE plpgsql AS $$
-DECLARE
-  ignored text;
-BEGIN
-  ignored := pg_advisory_xact_lock(hashtextextended(in_namespace || '/' || in_name, 1));
-  RETURN sha256(convert_to(in_namespace || '/' || in_name, 'UTF8'));
-END $$;
+CREATE FUNCTION holdfast.queue_of(in_namespace text, in_name text) RETURNS bytea LANGUAGE sql AS $$
+  SELECT sha256(convert_to(in_namespace || '/' || in_name, 'UTF8'))
+$$;
+
+-- The advisory lock that orders a name's arrivals, and its searches for the claims that are due.
+CREATE FUNCTION holdfast.queue_lock(in_namespace text, in_name text) RETURNS bigint LANGUAGE sql AS $$
+  SELECT hashtextextended(in_namespace || '/' || in_name, 1)
+$$;
 
 -- A promoted standby or a restored copy may have missed numbers. So each server starts from its
 -- clock in microseconds, which no earlier server can have counted up to.
-CREATE FUNCTION holdfast.next_grant_number() RETURNS bigint LANGUAGE plpgsql AS $$
+CREATE FUNCTION holdfast.checked_grant_number() RETURNS bigint LANGUAGE plpgsql AS $$
 BEGIN
   IF NOT EXISTS (SELECT FROM holdfast.numbering WHERE id AND server_start = pg_postmaster_start_time()) THEN
     -- Others wait for this row, so nobody draws a number meanwhile.
@@ -121,8 +139,18 @@ BEGIN
         nextval('holdfast.grant_numbers'), (extract(epoch FROM clock_timestamp()) * 1e6)::bigint));
     END IF;
   END IF;
+  IF holdfast.is_dedicated() THEN
+    PERFORM set_config('holdfast.checked_sequence', 'holdfast.grant_numbers'::regclass::oid::text, false);
+  END IF;
   RETURN nextval('holdfast.grant_numbers');
 END $$;
+
+-- No session outlives its server, so one check is enough until the schema is created anew.
+CREATE FUNCTION holdfast.next_grant_number() RETURNS bigint LANGUAGE sql AS $$
+  SELECT CASE current_setting('holdfast.checked_sequence', true)
+    WHEN 'holdfast.grant_numbers'::regclass::oid::text THEN nextval('holdfast.grant_numbers')
+    ELSE holdfast.checked_grant_number() END
+$$;
 
 -- Deletes a claim that has ended, and tells whether it is gone. It stays while it is being renewed,
 -- or while a transaction is fenced by it. Once it has expired, that transaction is ended.
@@ -213,9 +241,10 @@ BEGIN
   RETURN 1;
 END $$;
 
--- Grants a claim that is due, and returns the news for its owner: "id number signature". If it
--- cannot, the news is the bare id. That is a hint, on which the owner checks the claim.
-CREATE FUNCTION holdfast.grant_to(claim_id text) RETURNS text LANGUAGE plpgsql AS $$
+-- Grants the claim at a place that is due, if it has so many permits and is free to be written.
+-- It returns the news for its owner, "id number signature", or else null.
+CREATE FUNCTION holdfast.grant_to(in_queue bytea, at_place bigint, its_permits integer) RETURNS text
+LANGUAGE plpgsql AS $$
 DECLARE
   signed text;
 BEGIN
@@ -223,16 +252,20 @@ BEGIN
   -- This reads the setting as it was when the request began.
   IF current_setting('synchronous_standby_names') = '' THEN
     UPDATE holdfast.claims SET grant_number = holdfast.next_grant_number()
-      WHERE id = (SELECT id FROM holdfast.claims WHERE id = claim_id AND grant_number IS NULL
-        FOR NO KEY UPDATE SKIP LOCKED) AND holdfast.be_durable() IS NOT NULL
+      WHERE ctid = (SELECT ctid FROM holdfast.claims
+          WHERE queue = in_queue AND place = at_place AND permits = its_permits
+            AND grant_number IS NULL AND NOT released AND expires_at > clock_timestamp()
+          FOR NO KEY UPDATE SKIP LOCKED)
+        AND holdfast.be_durable() IS NOT NULL
       RETURNING id || ' ' || grant_number || ' '
         || encode(sha256(convert_to(grant_number || ' ' || secret, 'UTF8')), 'hex') INTO signed;
   END IF;
-  RETURN coalesce(signed, claim_id);
+  RETURN signed;
 END $$;
 
 -- Grants the claims from this place on that are now due, and returns the news for their owners.
--- The work is bounded: claims beyond the first 100 get a hint, and beyond 1,000 they poll.
+-- A bare id is a hint, on which the owner checks the claim. The work is bounded: claims beyond the
+-- first 100 get a hint, and beyond 1,000 they poll. The caller has the queue's lock.
 CREATE FUNCTION holdfast.hand_over(in_queue bytea, from_place bigint) RETURNS text[] LANGUAGE plpgsql AS $$
 DECLARE
   other record;
@@ -253,7 +286,7 @@ BEGIN
       verdict := holdfast.standing(in_queue, other.place, other.permits);
       EXIT WHEN verdict = 0;
       IF verdict = 1 THEN
-        item := holdfast.grant_to(other.id);
+        item := coalesce(holdfast.grant_to(in_queue, other.place, other.permits), item);
       END IF;
     END IF;
     news := news || item;
@@ -262,6 +295,17 @@ BEGIN
 END $$;
 
 -- Requests. Each may be sent twice.
+
+-- Sets once what begin_request would set each time. It is only for a session that nobody else uses.
+CREATE PROCEDURE holdfast.dedicate_session(timeout_ms integer) LANGUAGE plpgsql AS $$
+BEGIN
+  IF NOT holdfast.is_dedicated() THEN
+    PERFORM holdfast.override_defaults(timeout_ms, false);
+    SET default_transaction_isolation = 'read committed';
+    SET default_transaction_read_only = off;
+    SET holdfast.dedicated = 'on';
+  END IF;
+END $$;
 
 -- An answer is the claim's grant number, 0, -1 or -2 as from standing, or null if it is not stored.
 -- A grant is written each time that it is reported: one that is merely visible may be on no standby.
@@ -313,10 +357,14 @@ DECLARE
   last_excludes_it boolean;
   repeated boolean;
   answers bigint[];
+  ignored text;
 BEGIN
   FOR attempt IN 1..2 LOOP
-    CALL holdfast.begin_request(timeout_ms);
-    its_queue := holdfast.lock_queue(in_namespace, in_name);
+    IF attempt = 2 OR NOT holdfast.is_dedicated() THEN
+      CALL holdfast.begin_request(timeout_ms);
+    END IF;
+    its_queue := holdfast.queue_of(in_namespace, in_name);
+    ignored := pg_advisory_xact_lock(holdfast.queue_lock(in_namespace, in_name));
     IF attempt = 2 THEN
       -- A sweep may be deleting the ended claim just now, which is no reason to call the lock busy.
       PERFORM FROM holdfast.claims WHERE id = ANY (ARRAY(
@@ -383,21 +431,29 @@ DECLARE
   its_queue bytea;
   its_place bigint;
   its_permits integer;
-  held_alone boolean;
-  heir text;
-  heir_excludes_all boolean;
+  contended_and_exclusive boolean;
   news text[];
   item text;
   ignored text;
 BEGIN
-  CALL holdfast.begin_request(timeout_ms);
-  its_queue := holdfast.lock_queue(in_namespace, in_name);
-  DELETE FROM holdfast.claims
-    WHERE id = claim_id AND namespace = in_namespace AND name = in_name
-      AND (fence IS NULL OR pg_try_advisory_xact_lock(fence))
-    RETURNING NOT released AND expires_at > clock_timestamp(), place, permits, permits = 1 AND grant_number IS NOT NULL
-    INTO was_live, its_place, its_permits, held_alone;
-  IF NOT FOUND THEN
+  FOR attempt IN 1..2 LOOP
+    IF attempt = 2 OR NOT holdfast.is_dedicated() THEN
+      CALL holdfast.begin_request(timeout_ms);
+    END IF;
+    IF attempt = 2 THEN
+      -- The claim's placement may not have committed yet.
+      ignored := pg_advisory_xact_lock(holdfast.queue_lock(in_namespace, in_name));
+    END IF;
+    DELETE FROM holdfast.claims
+      WHERE id = claim_id AND namespace = in_namespace AND name = in_name
+        AND (fence IS NULL OR pg_try_advisory_xact_lock(fence))
+      RETURNING NOT released AND expires_at > clock_timestamp(), queue, place, permits,
+        permits = 1 AND grant_number IS NOT NULL AND secret IS NOT NULL
+      INTO was_live, its_queue, its_place, its_permits, contended_and_exclusive;
+    EXIT WHEN FOUND;
+  END LOOP;
+  IF its_queue IS NULL THEN
+    its_queue := holdfast.queue_of(in_namespace, in_name);
     SELECT NOT released AND expires_at > clock_timestamp(), place, permits INTO was_live, its_place, its_permits
       FROM holdfast.claims WHERE id = claim_id AND namespace = in_namespace AND name = in_name FOR UPDATE;
     UPDATE holdfast.claims SET released = true, expires_at = CASE WHEN forced THEN since ELSE expires_at END
@@ -406,31 +462,34 @@ BEGIN
   IF forced THEN
     PERFORM holdfast.be_durable();
   END IF;
-  IF held_alone THEN
-    -- Nothing was ahead of it, so the next claim is now the first.
-    SELECT id, permits = 1 AND NOT released AND expires_at > clock_timestamp() INTO heir, heir_excludes_all
-      FROM holdfast.claims WHERE queue = its_queue AND place > its_place ORDER BY place LIMIT 1;
-    IF heir_excludes_all THEN
-      news := ARRAY[holdfast.grant_to(heir)];
-    ELSIF heir IS NOT NULL THEN
+  -- A holder that had to wait probably has a successor. Nothing was ahead of it, so the next place is
+  -- due. If that claim is exclusive too, no other is due, and arrivals need not be held up.
+  IF contended_and_exclusive THEN
+    item := holdfast.grant_to(its_queue, its_place + 1, 1);
+  END IF;
+  IF item IS NOT NULL THEN
+    news := ARRAY[item];
+  ELSE
+    -- Whoever has this lock after it will see the departure, so no waiter is overlooked.
+    IF NOT pg_try_advisory_xact_lock(holdfast.queue_lock(in_namespace, in_name)) THEN
+      CALL holdfast.begin_request(timeout_ms);
+      ignored := pg_advisory_xact_lock(holdfast.queue_lock(in_namespace, in_name));
+    END IF;
+    -- If the last claim holds, all were due already.
+    IF (SELECT grant_number IS NULL FROM holdfast.claims WHERE queue = its_queue ORDER BY place DESC LIMIT 1) THEN
+      -- A shared claim has kept out nobody who is ahead of the first claim with a limit.
+      IF its_permits = 2147483647 THEN
+        its_place := (holdfast.first_with_limit(its_queue)).place;
+      END IF;
       news := holdfast.hand_over(its_queue, its_place);
     END IF;
-  -- If the last claim holds, all were due already.
-  ELSIF (SELECT grant_number IS NULL FROM holdfast.claims WHERE queue = its_queue ORDER BY place DESC LIMIT 1) THEN
-    -- A shared claim has kept out nobody who is ahead of the first claim with a limit.
-    IF its_permits = 2147483647 THEN
-      its_place := (holdfast.first_with_limit(its_queue)).place;
-    END IF;
-    news := holdfast.hand_over(its_queue, its_place);
   END IF;
   IF cardinality(news) > 0 THEN
     -- A commit that notifies holds a lock that the whole server shares, so the flush comes first.
     COMMIT AND CHAIN;
-    -- The chain keeps the isolation level, but no setting. These are the ones that matter here.
-    ignored := pg_catalog.set_config('search_path', 'pg_catalog, pg_temp', true);
-    ignored := set_config('lock_timeout', timeout_ms::text, true) || set_config('synchronous_commit', 'off', true);
-    IF current_setting('transaction_timeout', true) <> '0' THEN
-      SET LOCAL transaction_timeout = 0;
+    -- The chain keeps the isolation level, but no setting.
+    IF NOT holdfast.is_dedicated() THEN
+      ignored := holdfast.override_defaults(timeout_ms, true);
     END IF;
     FOREACH item IN ARRAY news LOOP
       ignored := pg_notify('holdfast_' || split_part(item, '-', 1), item);
@@ -484,7 +543,7 @@ CREATE PROCEDURE holdfast.read_job(timeout_ms integer, in_namespace text, in_nam
 LANGUAGE plpgsql AS $$
 BEGIN
   CALL holdfast.begin_request(timeout_ms);
-  SELECT record INTO answer FROM holdfast.jobs WHERE queue = sha256(convert_to(in_namespace || '/' || in_name, 'UTF8'));
+  SELECT record INTO answer FROM holdfast.jobs WHERE queue = holdfast.queue_of(in_namespace, in_name);
   COMMIT;
 END $$;
 
@@ -496,7 +555,7 @@ DECLARE
   its_queue bytea;
 BEGIN
   CALL holdfast.begin_request(timeout_ms);
-  its_queue := sha256(convert_to(in_namespace || '/' || in_name, 'UTF8'));
+  its_queue := holdfast.queue_of(in_namespace, in_name);
   PERFORM holdfast.be_durable();
   -- A successor is granted only once this row is deleted, which now has to wait for the commit.
   PERFORM FROM holdfast.claims
@@ -519,7 +578,7 @@ DECLARE
   its_queue bytea;
 BEGIN
   CALL holdfast.begin_request(timeout_ms);
-  its_queue := sha256(convert_to(in_namespace || '/' || in_name, 'UTF8'));
+  its_queue := holdfast.queue_of(in_namespace, in_name);
   PERFORM holdfast.be_durable();
   -- An earlier try's deletion may be on no standby, and only a commit that has written waits for one.
   INSERT INTO holdfast.jobs VALUES (its_queue, in_namespace, in_name, its_record) ON CONFLICT DO NOTHING;

@@ -29,12 +29,6 @@ import org.springframework.transaction.support.TransactionTemplate;
 /** Locks on the application's own pool, whatever it has set and however it is wrapped. */
 @Timeout(120)
 class DataSourceTest {
-  private static final String SESSION_STATE =
-      """
-      SELECT (SELECT md5(string_agg(name || setting, ',')) FROM pg_settings WHERE name !~ '^plpgsql')
-        || (SELECT count(*) FROM pg_listening_channels())
-      """;
-
   @AutoClose private static final PostgresServer SERVER = Database.quickServer().start();
   @AutoClose private final Database db = new Database(SERVER);
 
@@ -146,12 +140,12 @@ class DataSourceTest {
     locks.close();
     Await.until("all are back", () -> pool.getHikariPoolMXBean().getActiveConnections() == 0);
 
-    String fresh = Sql.run(db.begin(), SESSION_STATE);
+    String fresh = Sql.run(db.begin(), Sql.SESSION_STATE);
     for (int i = 0; i < pool.getMaximumPoolSize(); i++) {
       Connection connection = db.own(pool.getConnection());
       assertFalse(connection.getAutoCommit());
       assertEquals(0, connection.getNetworkTimeout());
-      assertEquals(fresh, Sql.run(connection, SESSION_STATE));
+      assertEquals(fresh, Sql.run(connection, Sql.SESSION_STATE));
     }
   }
 

@@ -28,6 +28,8 @@ import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.Timeout;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
 import org.postgresql.PGConnection;
 
 /** What a release tells the claims behind it, and what their owner believes. */
@@ -55,12 +57,13 @@ class HandOverTest {
     Sql.run(eavesdropper, "LISTEN " + channel);
   }
 
-  @Test
-  void aGrantArrivesWithNoRequestAndSurvivesACrash() throws Exception {
-    List<Claim> queue = queue(1, 1);
-    Claim waiter = queue.get(1);
+  @ParameterizedTest
+  @ValueSource(ints = {1, 2})
+  void aGrantArrivesWithNoRequestAndSurvivesACrash(int ahead) throws Exception {
+    List<Claim> queue = queue(1, 1, 1);
+    Claim waiter = queue.get(ahead);
     awaitListening(waiter);
-    store.remove(queue.get(0));
+    queue.subList(0, ahead).forEach(store::remove);
     Await.until("the grant is pushed", () -> context.grants().containsKey(waiter.id()));
     SERVER.kill();
     SERVER.start();
@@ -127,6 +130,69 @@ class HandOverTest {
     assertEquals(Status.GRANTED, store.check(List.of(waiter)).get(0).status());
   }
 
+  /** The first holder of a queue has not waited, and so takes the long way to its successor. */
+  @Test
+  void aContendedLockPassesOnWhileAClaimIsArriving() throws Exception {
+    List<Claim> queue = queue(1, 1, 1);
+    assertGrants(queue, 0, 1);
+    Sql.lockQueue(db.begin(), "n", "a");
+    assertGrants(queue, 1, 2);
+  }
+
+  @ParameterizedTest
+  @ValueSource(strings = {"expires_at = since", "released = true"})
+  void aContendedLockDoesNotPassToAnEndedClaim(String ending) throws Exception {
+    List<Claim> queue = queue(1, 1, 1, 1);
+    assertGrants(queue, 0, 1);
+    db.run("UPDATE holdfast.claims SET " + ending + " WHERE place = 3");
+    assertGrants(queue, 1, 3);
+  }
+
+  @Test
+  void aWaiterThatGivesUpPassesNothingOn() throws Exception {
+    assertGrants(queue(1, 1, 1), 1);
+  }
+
+  @Test
+  void aReleaseDoesNotOverlookAClaimThatIsArriving() throws Exception {
+    List<Claim> queue = queue(1, 1);
+    assertGrants(queue, 0, 1);
+    Claim arriving = context.claim("a", 1);
+    Connection gate = placeUpToTheCommit(arriving);
+    CompletableFuture<List<String>> news =
+        Database.inBackground(() -> newsOfRemoving(queue.get(1)));
+    Await.until("it waits", () -> news.isDone() || db.count("pg_locks WHERE NOT granted") == 2);
+    gate.commit();
+    assertTrue(news.get().toString().startsWith("[" + arriving.id() + " "), news.get().toString());
+  }
+
+  @Test
+  void aRemovalDoesNotOvertakeThePlacementOfItsClaim() throws Exception {
+    store.probe();
+    Claim abandoned = context.claim("a", 1);
+    Connection gate = placeUpToTheCommit(abandoned);
+    CompletableFuture<Boolean> removal = Database.inBackground(() -> store.remove(abandoned));
+    Await.until("it waits", () -> removal.isDone() || db.count("pg_locks WHERE NOT granted") == 2);
+    gate.commit();
+    assertTrue(removal.get());
+    assertEquals(0, db.count("holdfast.claims"));
+  }
+
+  /** The placement goes on when the transaction that this returns has ended. */
+  private Connection placeUpToTheCommit(Claim claim) throws SQLException {
+    db.run(
+        """
+        CREATE FUNCTION gate() RETURNS trigger LANGUAGE plpgsql
+          AS 'BEGIN PERFORM pg_advisory_xact_lock(7); RETURN NEW; END';
+        CREATE TRIGGER gate AFTER INSERT ON holdfast.claims FOR EACH ROW EXECUTE FUNCTION gate()
+        """);
+    Connection gate = db.begin();
+    Sql.run(gate, "SELECT pg_advisory_xact_lock(7)");
+    var unused = Database.inBackground(() -> store.place(claim, true));
+    db.awaitRows(1, "pg_locks WHERE NOT granted");
+    return gate;
+  }
+
   @Test
   void nobodyIsGrantedPastAFencedTransaction() throws Exception {
     List<Claim> queue = queue(1, SHARED, SHARED, 1);
@@ -171,8 +237,9 @@ class HandOverTest {
   }
 
   /** Even a read of the catalog can write to the log, and a commit would then wait for it. */
-  @Test
-  void theCommitThatNotifiesIsFreeOfDefaults() throws Exception {
+  @ParameterizedTest
+  @ValueSource(booleans = {true, false})
+  void theCommitThatNotifiesIsFreeOfDefaults(boolean borrows) throws Exception {
     db.run(
         """
         ALTER DATABASE %1$s SET synchronous_commit = on;
@@ -185,7 +252,9 @@ class HandOverTest {
         $$
         """
             .formatted(db.name));
-    store.remove(queue(1, 1).get(0));
+    Claim holder = queue(1, 1).get(0);
+    (borrows ? db.own(PostgresBackend.of(db.pool(config -> {})).open(context)) : store)
+        .remove(holder);
     assertEquals("off, read committed", db.run("SELECT settings FROM public.seen"));
   }
 

@@ -1,6 +1,7 @@
 package dev.holdfast.postgresql;
 
 import static org.junit.jupiter.api.Assertions.assertEquals;
+import static org.junit.jupiter.api.Assertions.assertTrue;
 
 import dev.holdfast.spi.Claim;
 import dev.holdfast.spi.ClaimState;
@@ -38,7 +39,10 @@ class LockOrderTest {
     List<Claim> claims = List.of(place("one", "0", 1), place("other", "a", 1));
     db.run("UPDATE holdfast.claims SET grant_number = NULL");
     db.run("UPDATE holdfast.numbering SET server_start = NULL");
-    assertGrantedAfterWaitingForA(() -> store.check(claims).get(1), "holdfast.numbering");
+    // A session that has drawn a number does not look at the numbering again.
+    ClaimStore afterRestart = db.store(new ManualContext("n"));
+    assertGrantedAfterWaitingForA(() -> afterRestart.check(claims).get(1), "holdfast.numbering");
+    assertEquals(1, db.count("holdfast.numbering WHERE server_start IS NOT NULL"));
   }
 
   @Test
@@ -49,6 +53,18 @@ class LockOrderTest {
     db.run("UPDATE holdfast.claims SET expires_at = since");
     assertGrantedAfterWaitingForA(
         () -> store.place(new Claim("name", "new", 1), false), "holdfast.claims WHERE id > 'a'");
+  }
+
+  @Test
+  void aReleaseLetsGoOfItsClaimBeforeItWaitsForTheQueue() throws Exception {
+    Claim holder = place("name", "a", 1);
+    Connection arrival = db.begin();
+    Sql.lockQueue(arrival, "n", "name");
+    CompletableFuture<Boolean> release = Database.inBackground(() -> store.remove(holder));
+    db.awaitRows(1, "pg_locks WHERE NOT granted");
+    lock(arrival, "holdfast.claims");
+    arrival.commit();
+    assertTrue(release.get());
   }
 
   private Claim place(String name, String id, int limit) {

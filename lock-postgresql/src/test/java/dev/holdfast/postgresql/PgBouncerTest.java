@@ -43,6 +43,19 @@ class PgBouncerTest {
   }
 
   @Test
+  void locksLeaveNoSettingOnASessionThatOthersShare() throws Exception {
+    PgBouncer bouncer = db.own(new PgBouncer(SERVER, db.name, "transaction", 1));
+    bouncer.start();
+    Connection application =
+        db.own(
+            DriverManager.getConnection(
+                "jdbc:postgresql://" + bouncer.address() + "/app", "postgres", "secret"));
+    String before = Sql.run(application, Sql.SESSION_STATE);
+    db.client(bouncer.url()).lock("a").tryAcquire().orElseThrow().close();
+    assertEquals(before, Sql.run(application, Sql.SESSION_STATE));
+  }
+
+  @Test
   void aTransactionIsFencedThroughIt() throws Exception {
     PgBouncer bouncer = db.own(new PgBouncer(SERVER, db.name, "transaction", 20));
     LockClient locks = db.client(bouncer.start().url());

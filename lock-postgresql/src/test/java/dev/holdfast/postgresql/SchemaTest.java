@@ -120,6 +120,16 @@ class SchemaTest {
   }
 
   @Test
+  void aSchemaThatAMigrationCreatesAnewGivesHigherTokensToALivingClient() throws Exception {
+    LockClient client = db.client();
+    long before = client.lock("a").call(PATIENCE, Lease::token);
+    db.run("DROP SCHEMA holdfast CASCADE;" + Sql.script());
+    try (Lease lease = client.lock("a").tryAcquire().orElseThrow()) {
+      assertTrue(lease.token() > before);
+    }
+  }
+
+  @Test
   void aMissingDatabaseIsARefusalAndAFullServerAnOutage() throws Exception {
     assertRefused(db.url().replace(db.name, "absent"), "absent");
     String role = db.newRole();

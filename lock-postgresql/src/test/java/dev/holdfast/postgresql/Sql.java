@@ -14,6 +14,12 @@ import java.util.stream.Collectors;
 
 /** What tests do to a server directly. */
 final class Sql {
+  static final String SESSION_STATE =
+      """
+      SELECT (SELECT md5(string_agg(name || setting, ',')) FROM pg_settings WHERE name !~ '^plpgsql')
+        || (SELECT count(*) FROM pg_listening_channels())
+      """;
+
   private Sql() {}
 
   static Connection connect(PostgresServer server) throws SQLException {
@@ -37,6 +43,13 @@ final class Sql {
 
   static long count(PostgresServer server, String from) throws SQLException {
     return Long.parseLong(run(server, "SELECT count(*) FROM " + from));
+  }
+
+  /** Takes the lock that a placement has until it commits. */
+  static void lockQueue(Connection transaction, String namespace, String name) throws SQLException {
+    run(
+        transaction,
+        "SELECT pg_advisory_xact_lock(holdfast.queue_lock('%s', '%s'))".formatted(namespace, name));
   }
 
   /** Returns the file that ships for migration tools. */

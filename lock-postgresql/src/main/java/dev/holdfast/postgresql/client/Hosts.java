@@ -81,8 +81,7 @@ public final class Hosts implements Source {
     }
     properties.setProperty("connectTimeout", timeoutSeconds);
     properties.setProperty("socketTimeout", timeoutSeconds);
-    // Behind a pooler, a named statement may be on another of the server's connections. And
-    // older servers keep a prepared CALL even after its procedure was dropped.
+    // Behind a pooler, a named statement may be on another of the server's connections.
     properties.setProperty("prepareThreshold", "0");
     return properties;
   }

@@ -38,9 +38,12 @@ public final class PostgresErrors {
     return Set.of(READ_ONLY, "0A000").contains(state(failure));
   }
 
-  /** Tells whether a failure says nothing good about any connection to that server. */
+  /**
+   * Tells whether a failure says nothing good about any connection to that server. Older servers
+   * answer a prepared CALL with an internal error for good, once its procedure has been dropped.
+   */
   static boolean endsConnection(SQLException failure) {
-    return state(failure).matches("|08...|57P..") || isStandby(failure);
+    return state(failure).matches("|08...|57P..|XX000") || isStandby(failure);
   }
 
   /** A standby is a wrong address at first. After a primary was reached, it is a failover. */

@@ -37,11 +37,15 @@ public final class Session {
 
   Deadline keepUntil;
 
+  private Deadline requestDeadline;
+  private boolean dedicationSettled;
+
   private Session(Connection connection, Deadline deadline) throws SQLException {
     this.connection = connection;
     hadAutoCommit = connection.getAutoCommit();
     hadNetworkTimeout = connection.getNetworkTimeout();
     keepUntil = deadline;
+    requestDeadline = deadline;
     refuseIfInUse();
     limit(deadline);
     connection.setAutoCommit(true);
@@ -116,11 +120,30 @@ public final class Session {
   }
 
   /**
+   * Runs a statement that changes the session for good, and has the server prepare all later ones.
+   * It does so once, and never behind a pooler, whose sessions serve others too. The connection
+   * must not be a borrowed one.
+   */
+  public void dedicate(String sql, Object... arguments) throws SQLException {
+    if (dedicationSettled) {
+      return;
+    }
+    if (!isPooled()) {
+      limit(requestDeadline);
+      run(sql, arguments);
+      driver().setPrepareThreshold(1);
+    }
+    limit(requestDeadline);
+    dedicationSettled = true;
+  }
+
+  /**
    * Runs a request, and repeats it without {@code statement_timeout} if that may have ended it. No
    * statement can lift its own timeout, and doing so beforehand would cost every request a round
    * trip. Behind a pooler it stays, since the change could reach another client.
    */
   <T> T runPastTimeout(Work<T> work, boolean repeated, Deadline deadline) throws SQLException {
+    requestDeadline = deadline;
     limit(deadline);
     try {
       return work.run(this, repeated);
