@@ -24,10 +24,12 @@ final class Inspector {
   private static final String INSPECT =
       LIVE + "AND queue = pg_catalog.sha256(pg_catalog.convert_to(?, 'UTF8')) ORDER BY place";
 
+  /** It has no join, which a planner that expects few rows would make quadratic. */
   private static final String LIST =
       """
       WITH live AS (%s AND namespace = ? AND name <> '' AND pg_catalog.starts_with(name, ?))
-      SELECT * FROM live WHERE name IN (SELECT DISTINCT name FROM live ORDER BY name LIMIT ?)
+      SELECT * FROM live
+      WHERE name <= (SELECT max(name) FROM (SELECT DISTINCT name FROM live ORDER BY name LIMIT ?) AS listed)
       ORDER BY name, place
       """
           .formatted(LIVE);

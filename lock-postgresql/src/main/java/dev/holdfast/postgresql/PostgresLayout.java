@@ -35,12 +35,12 @@ final class PostgresLayout {
       END $create$
       """;
 
-  /** What one lock does not try: renewals need the first, and a restarted server the others. */
+  /** What one lock may not try, but renewals, later grants or a restarted server need. */
   private static final String MISSING_RIGHTS =
       """
       SELECT what || ' on holdfast.' || name
       FROM (VALUES ('UPDATE', 'claims'), ('INSERT', 'numbering'), ('UPDATE', 'numbering'),
-        ('UPDATE', 'grant_numbers')) AS needed(what, name)
+        ('SELECT', 'grant_numbers'), ('UPDATE', 'grant_numbers')) AS needed(what, name)
       WHERE NOT pg_catalog.has_table_privilege('holdfast.' || name, what)
       """;
 

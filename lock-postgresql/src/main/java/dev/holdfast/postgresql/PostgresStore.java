@@ -139,11 +139,23 @@ final class PostgresStore implements ClaimStore {
   @Override
   public boolean remove(Claim claim) {
     try {
-      return callSmall(
-          (session, repeated) -> remove(session, claim.key(), claim.id(), false) || repeated);
+      return callSmall((session, repeated) -> remove(session, claim) || repeated);
     } finally {
       forget(claim);
     }
+  }
+
+  private boolean remove(Session session, Claim claim) throws SQLException {
+    return session
+        .query(
+            "CALL holdfast.remove(?, ?, ?, ?, false, ?)",
+            row -> row.getBoolean(1),
+            timeoutMillis,
+            context.namespace(),
+            claim.key(),
+            claim.id(),
+            claim.limit() == 1)
+        .get(0);
   }
 
   private void forget(Claim claim) {
@@ -153,18 +165,13 @@ final class PostgresStore implements ClaimStore {
 
   @Override
   public boolean evict(String key, String claimId) {
+    String sql = "CALL holdfast.remove(?, ?, ?, ?, true)";
+    Work<List<Boolean>> eviction =
+        (session, repeated) ->
+            session.query(
+                sql, row -> row.getBoolean(1), timeoutMillis, context.namespace(), key, claimId);
     // Text in the database cannot hold a NUL, and its encoding may lack other characters.
-    return claimId.matches("\\p{Graph}+")
-        && call((session, repeated) -> remove(session, key, claimId, true));
-  }
-
-  private boolean remove(Session session, String key, String claimId, boolean forced)
-      throws SQLException {
-    String sql = "CALL holdfast.remove(?, ?, ?, ?, ?)";
-    return session
-        .query(
-            sql, row -> row.getBoolean(1), timeoutMillis, context.namespace(), key, claimId, forced)
-        .get(0);
+    return claimId.matches("\\p{Graph}+") && call(eviction).get(0);
   }
 
   /** Marks a claim for a {@link Fence}, and returns the procedure's verdict. */
@@ -199,7 +206,7 @@ final class PostgresStore implements ClaimStore {
                   String id = "probe" + UUID.randomUUID();
                   Claim trial = new Claim(Inspector.PROBE_KEY, id, ClaimInfo.SHARED);
                   place(session, trial, "", false);
-                  remove(session, trial.key(), id, false);
+                  remove(session, trial);
                   PostgresLayout.requireRights(session);
                   return Inspector.warnings(session, timeoutMillis);
                 }));

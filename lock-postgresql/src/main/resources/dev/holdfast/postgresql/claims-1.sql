@@ -2,7 +2,7 @@
 -- A role other than the owner then needs:
 --   GRANT USAGE ON SCHEMA holdfast TO app;
 --   GRANT SELECT, INSERT, UPDATE, DELETE ON ALL TABLES IN SCHEMA holdfast TO app;
---   GRANT UPDATE ON ALL SEQUENCES IN SCHEMA holdfast TO app;
+--   GRANT SELECT, UPDATE ON ALL SEQUENCES IN SCHEMA holdfast TO app;
 -- Let no other role read holdfast.claims: with a row's secret, it could forge that claim's grant.
 
 DO $$ BEGIN
@@ -84,7 +84,7 @@ BEGIN
       is_local)
     || set_config('synchronous_commit', 'off', is_local);
   -- It is new in version 17. Unlike statement_timeout, it can be lifted while it runs.
-  IF current_setting('transaction_timeout', true) <> '0' THEN
+  IF current_setting('transaction_timeout', true) IS NOT NULL THEN
     ignored := set_config('transaction_timeout', '0', is_local);
   END IF;
 END $$;
@@ -140,15 +140,17 @@ BEGIN
     END IF;
   END IF;
   IF holdfast.is_dedicated() THEN
-    PERFORM set_config('holdfast.checked_sequence', 'holdfast.grant_numbers'::regclass::oid::text, false);
+    RETURN set_config('holdfast.checked_number', nextval('holdfast.grant_numbers')::text, false);
   END IF;
   RETURN nextval('holdfast.grant_numbers');
 END $$;
 
--- No session outlives its server, so one check is enough until the schema is created anew.
+-- No session outlives its server, so it need not check again unless the sequence has been set back.
 CREATE FUNCTION holdfast.next_grant_number() RETURNS bigint LANGUAGE sql AS $$
-  SELECT CASE current_setting('holdfast.checked_sequence', true)
-    WHEN 'holdfast.grant_numbers'::regclass::oid::text THEN nextval('holdfast.grant_numbers')
+  SELECT CASE
+    WHEN coalesce(current_setting('holdfast.checked_number', true), '') = '' THEN holdfast.checked_grant_number()
+    WHEN nextval('holdfast.grant_numbers') > current_setting('holdfast.checked_number')::bigint
+      THEN currval('holdfast.grant_numbers')
     ELSE holdfast.checked_grant_number() END
 $$;
 
@@ -422,26 +424,28 @@ BEGIN
   COMMIT;
 END $$;
 
--- A forced removal also takes from a fenced transaction the rest of its time.
+-- A forced removal also takes from a fenced transaction the rest of its time. If the caller knows
+-- that the claim is exclusive, this takes the queue's lock only when it needs it.
 CREATE PROCEDURE holdfast.remove(
   timeout_ms integer, in_namespace text, in_name text, claim_id text, forced boolean,
-  INOUT was_live boolean DEFAULT NULL)
+  is_exclusive boolean DEFAULT false, INOUT was_live boolean DEFAULT NULL)
 LANGUAGE plpgsql AS $$
 DECLARE
+  locks_first boolean := NOT is_exclusive;
   its_queue bytea;
   its_place bigint;
   its_permits integer;
-  contended_and_exclusive boolean;
+  held_after_waiting boolean;
+  some_may_be_due boolean;
   news text[];
   item text;
   ignored text;
 BEGIN
-  FOR attempt IN 1..2 LOOP
-    IF attempt = 2 OR NOT holdfast.is_dedicated() THEN
-      CALL holdfast.begin_request(timeout_ms);
-    END IF;
-    IF attempt = 2 THEN
-      -- The claim's placement may not have committed yet.
+  IF NOT holdfast.is_dedicated() THEN
+    CALL holdfast.begin_request(timeout_ms);
+  END IF;
+  LOOP
+    IF locks_first THEN
       ignored := pg_advisory_xact_lock(holdfast.queue_lock(in_namespace, in_name));
     END IF;
     DELETE FROM holdfast.claims
@@ -449,10 +453,13 @@ BEGIN
         AND (fence IS NULL OR pg_try_advisory_xact_lock(fence))
       RETURNING NOT released AND expires_at > clock_timestamp(), queue, place, permits,
         permits = 1 AND grant_number IS NOT NULL AND secret IS NOT NULL
-      INTO was_live, its_queue, its_place, its_permits, contended_and_exclusive;
-    EXIT WHEN FOUND;
+      INTO was_live, its_queue, its_place, its_permits, held_after_waiting;
+    EXIT WHEN FOUND OR locks_first;
+    -- The claim's placement may not have committed yet.
+    CALL holdfast.begin_request(timeout_ms);
+    locks_first := true;
   END LOOP;
-  IF its_queue IS NULL THEN
+  IF NOT FOUND THEN
     its_queue := holdfast.queue_of(in_namespace, in_name);
     SELECT NOT released AND expires_at > clock_timestamp(), place, permits INTO was_live, its_place, its_permits
       FROM holdfast.claims WHERE id = claim_id AND namespace = in_namespace AND name = in_name FOR UPDATE;
@@ -462,21 +469,25 @@ BEGIN
   IF forced THEN
     PERFORM holdfast.be_durable();
   END IF;
-  -- A holder that had to wait probably has a successor. Nothing was ahead of it, so the next place is
-  -- due. If that claim is exclusive too, no other is due, and arrivals need not be held up.
-  IF contended_and_exclusive THEN
+  -- An exclusive holder that had to wait probably has a successor, and nothing was ahead of it. So the
+  -- next place is due. If that claim is exclusive too, no other is, and arrivals need not be held up.
+  IF held_after_waiting THEN
     item := holdfast.grant_to(its_queue, its_place + 1, 1);
   END IF;
   IF item IS NOT NULL THEN
     news := ARRAY[item];
   ELSE
-    -- Whoever has this lock after it will see the departure, so no waiter is overlooked.
-    IF NOT pg_try_advisory_xact_lock(holdfast.queue_lock(in_namespace, in_name)) THEN
+    -- Whoever has the queue's lock after this sees the departure, so no waiter is overlooked.
+    IF pg_try_advisory_xact_lock(holdfast.queue_lock(in_namespace, in_name)) THEN
+      -- Nobody has seen it yet. So if the last claim holds, all were due already.
+      SELECT grant_number IS NULL INTO some_may_be_due
+        FROM holdfast.claims WHERE queue = its_queue ORDER BY place DESC LIMIT 1;
+    ELSE
       CALL holdfast.begin_request(timeout_ms);
       ignored := pg_advisory_xact_lock(holdfast.queue_lock(in_namespace, in_name));
+      some_may_be_due := true;
     END IF;
-    -- If the last claim holds, all were due already.
-    IF (SELECT grant_number IS NULL FROM holdfast.claims WHERE queue = its_queue ORDER BY place DESC LIMIT 1) THEN
+    IF some_may_be_due THEN
       -- A shared claim has kept out nobody who is ahead of the first claim with a limit.
       IF its_permits = 2147483647 THEN
         its_place := (holdfast.first_with_limit(its_queue)).place;

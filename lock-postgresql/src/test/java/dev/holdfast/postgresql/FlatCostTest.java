@@ -5,6 +5,7 @@ import static org.junit.jupiter.api.Assertions.assertTrue;
 
 import dev.holdfast.ClaimInfo;
 import dev.holdfast.Lease;
+import dev.holdfast.LockClient;
 import dev.holdfast.tck.Await;
 import dev.holdfast.tck.server.PostgresServer;
 import java.sql.SQLException;
@@ -83,6 +84,19 @@ class FlatCostTest {
       lease.verify();
       Await.until("only its claim is left", () -> db.count("holdfast.claims") == 1);
     }
+  }
+
+  /** A plan that compared each name with every other would outlast the request's timeout. */
+  @Test
+  void manyNamesAreListedAlthoughThePlannerExpectsOne() throws Exception {
+    LockClient locks = db.client();
+    db.run(
+        """
+        INSERT INTO holdfast.claims
+        SELECT i, 'holdfast', i, int4send(i), 1, 1, '', now(), now() + '1 hour', i
+        FROM generate_series(1, 30000) AS i
+        """);
+    assertEquals(29_999, locks.list("", 29_999).size());
   }
 
   private void add(String name, String id, int count, int limit, boolean granted)

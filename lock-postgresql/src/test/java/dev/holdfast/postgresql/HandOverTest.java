@@ -163,7 +163,20 @@ class HandOverTest {
         Database.inBackground(() -> newsOfRemoving(queue.get(1)));
     Await.until("it waits", () -> news.isDone() || db.count("pg_locks WHERE NOT granted") == 2);
     gate.commit();
-    assertTrue(news.get().toString().startsWith("[" + arriving.id() + " "), news.get().toString());
+    assertEquals(List.of(arriving.id()), granted(news.get()));
+  }
+
+  @Test
+  void aReleaseLetsAllReadersInAlthoughTheLastHasEnteredMeanwhile() throws Exception {
+    List<Claim> queue = queue(1, SHARED, SHARED);
+    Connection arrival = db.begin();
+    Sql.lockQueue(arrival, "n", "a");
+    CompletableFuture<List<String>> news =
+        Database.inBackground(() -> newsOfRemoving(queue.get(0)));
+    db.awaitRows(1, "pg_locks WHERE NOT granted");
+    assertEquals(Status.GRANTED, store.check(queue.subList(2, 3)).get(0).status());
+    arrival.commit();
+    assertEquals(List.of(queue.get(1).id()), granted(news.get()));
   }
 
   @Test
@@ -302,11 +315,15 @@ class HandOverTest {
   }
 
   private void assertGrants(List<Claim> queue, int removed, int... granted) throws SQLException {
-    List<String> news = newsOfRemoving(queue.get(removed));
-    assertTrue(news.stream().allMatch(each -> each.split(" ", -1).length == 3), news.toString());
     assertEquals(
         IntStream.of(granted).mapToObj(each -> queue.get(each).id()).toList(),
-        news.stream().map(each -> each.split(" ", -1)[0]).toList());
+        granted(newsOfRemoving(queue.get(removed))));
+  }
+
+  /** Returns the claims' ids, and fails on a mere hint. */
+  private static List<String> granted(List<String> news) {
+    assertTrue(news.stream().allMatch(each -> each.split(" ", -1).length == 3), news.toString());
+    return news.stream().map(each -> each.split(" ", -1)[0]).toList();
   }
 
   private List<String> newsOfRemoving(Claim claim) throws SQLException {

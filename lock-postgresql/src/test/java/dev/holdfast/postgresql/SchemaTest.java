@@ -82,6 +82,7 @@ class SchemaTest {
         "DELETE ON holdfast.claims",
         "INSERT ON holdfast.numbering",
         "UPDATE ON holdfast.numbering",
+        "SELECT ON holdfast.grant_numbers",
         "UPDATE ON holdfast.grant_numbers"
       })
   void connectNamesAMissingRightEvenIfOnlyARestartWouldNeedIt(String right) throws Exception {
@@ -120,12 +121,18 @@ class SchemaTest {
   }
 
   @Test
-  void aSchemaThatAMigrationCreatesAnewGivesHigherTokensToALivingClient() throws Exception {
+  void tokensRiseForALivingClientAfterASchemaIsCreatedAnewOrSetBack() throws Exception {
     LockClient client = db.client();
     long before = client.lock("a").call(PATIENCE, Lease::token);
-    db.run("DROP SCHEMA holdfast CASCADE;" + Sql.script());
-    try (Lease lease = client.lock("a").tryAcquire().orElseThrow()) {
-      assertTrue(lease.token() > before);
+    for (String reset :
+        List.of(
+            "DROP SCHEMA holdfast CASCADE;" + Sql.script(),
+            "TRUNCATE holdfast.numbering; ALTER SEQUENCE holdfast.grant_numbers RESTART")) {
+      db.run(reset);
+      try (Lease lease = client.lock("a").tryAcquire().orElseThrow()) {
+        assertTrue(lease.token() > before);
+        before = lease.token();
+      }
     }
   }
 

@@ -18,6 +18,8 @@ final class Sql {
       """
       SELECT (SELECT md5(string_agg(name || setting, ',')) FROM pg_settings WHERE name !~ '^plpgsql')
         || (SELECT count(*) FROM pg_listening_channels())
+        || concat(current_setting('holdfast.durable', true), current_setting('holdfast.dedicated', true),
+          current_setting('holdfast.checked_number', true))
       """;
 
   private Sql() {}
