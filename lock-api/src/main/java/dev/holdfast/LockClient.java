@@ -177,7 +177,10 @@ public interface LockClient extends AutoCloseable {
     /** Sets how long a silent client keeps its claims, from 200 ms to a day. Default: 30 s. */
     Builder ttl(Duration ttl);
 
-    /** Sets how long a lock may pass among local threads, up to a minute. Default: 5 ms. */
+    /**
+     * Sets how long a lock may pass among local threads, up to a minute. Default: 5 ms, but 20 ms
+     * on PostgreSQL.
+     */
     Builder turn(Duration turn);
 
     /** Sets the limit of one request, from 10 ms to 10 minutes. Default: 2 s. */

@@ -186,13 +186,13 @@ public final class ClientBuilder implements LockClient.Builder {
     ParsedUrl complete = target.completeUrl(doubts);
     Function<String, Optional<String>> option =
         name -> ownOption(name).or(() -> complete.option(name));
-    Settings settings = CommonOptions.read(option, listeners, doubts);
     if (url == null) {
       Environment.doubtUnreadSettings(option, doubts);
     }
     try {
       Backend chosen =
           target.providers().backendFor(complete, credentials, target.passwordFile(), sslContext);
+      Settings settings = CommonOptions.read(option, chosen, listeners, doubts);
       return open(chosen, complete.toString(), settings, doubts);
     } catch (LinkageError | ServiceConfigurationError broken) {
       throw Packaging.brokenBackend(complete.scheme(), broken);
@@ -207,7 +207,7 @@ public final class ClientBuilder implements LockClient.Builder {
               + " with it");
     }
     Doubts doubts = new Doubts();
-    Settings settings = CommonOptions.read(this::ownOption, listeners, doubts);
+    Settings settings = CommonOptions.read(this::ownOption, given, listeners, doubts);
     return open(given, given.getClass().getSimpleName(), settings, doubts);
   }
 

@@ -3,6 +3,7 @@ package dev.holdfast.config;
 import dev.holdfast.LockConfigurationException;
 import dev.holdfast.LockListener;
 import dev.holdfast.engine.Settings;
+import dev.holdfast.spi.Backend;
 import dev.holdfast.spi.Durations;
 import dev.holdfast.spi.Names;
 import java.net.InetAddress;
@@ -34,7 +35,10 @@ final class CommonOptions {
 
   /** A blank value counts as not set, except that there is an empty namespace. */
   static Settings read(
-      Function<String, Optional<String>> options, List<LockListener> listeners, Doubts doubts) {
+      Function<String, Optional<String>> options,
+      Backend backend,
+      List<LockListener> listeners,
+      Doubts doubts) {
     BinaryOperator<String> value =
         (name, fallback) -> {
           String text = options.apply(name).orElse(fallback).strip();
@@ -46,7 +50,7 @@ final class CommonOptions {
     return new Settings(
         namespace(options.apply(NAMESPACE).orElse("holdfast").strip(), doubts),
         duration(TTL, value.apply(TTL, "30s"), "200ms", "1d"),
-        duration(TURN, value.apply(TURN, "5ms"), "0", "1m"),
+        duration(TURN, value.apply(TURN, backend.defaultTurn().toMillis() + "ms"), "0", "1m"),
         duration(TIMEOUT, value.apply(TIMEOUT, "2s"), "10ms", "10m"),
         ParsedUrl.wholeNumber(TOKEN_OFFSET, value.apply(TOKEN_OFFSET, "0"), 0, Long.MAX_VALUE),
         owner(options.apply(CLIENT_NAME).orElse("").strip(), doubts),

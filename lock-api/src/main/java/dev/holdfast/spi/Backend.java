@@ -1,5 +1,6 @@
 package dev.holdfast.spi;
 
+import java.time.Duration;
 import java.util.Set;
 
 /** A store that is configured but not yet connected. One backend may serve several clients. */
@@ -23,5 +24,13 @@ public interface Backend {
    */
   default boolean grantsSurviveCrash() {
     return false;
+  }
+
+  /**
+   * Returns the option {@code turn} for clients that do not set it, in whole milliseconds up to a
+   * minute. A longer turn means fewer hand-overs between clients, and longer waits. No I/O.
+   */
+  default Duration defaultTurn() {
+    return Duration.ofMillis(5);
   }
 }

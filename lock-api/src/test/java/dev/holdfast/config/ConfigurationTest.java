@@ -11,7 +11,10 @@ import dev.holdfast.LockConfigurationException;
 import dev.holdfast.memory.MemoryProvider;
 import dev.holdfast.spi.Backend;
 import dev.holdfast.spi.BackendUrl;
+import dev.holdfast.spi.ClaimStore;
+import dev.holdfast.spi.StoreContext;
 import java.time.Duration;
+import java.util.concurrent.CompletableFuture;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.function.Executable;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -46,6 +49,37 @@ class ConfigurationTest {
       })
   void aWrongSettingIsNamed(String url, String cause) {
     assertRefused(cause, () -> LockClient.connect(url));
+  }
+
+  @ParameterizedTest
+  @CsvSource({"0, , false", "60, , true", "60, 0, false", "0, 60, true"})
+  void theTurnIsTheBackendsUnlessItIsSet(long backendSeconds, Long setSeconds, boolean handsOff)
+      throws Exception {
+    Backend memory = new MemoryProvider().create(BackendUrl.parse("memory:"));
+    LockClient.Builder builder =
+        LockClient.builder()
+            .backend(
+                new Backend() {
+                  @Override
+                  public ClaimStore open(StoreContext context) {
+                    return memory.open(context);
+                  }
+
+                  @Override
+                  public Duration defaultTurn() {
+                    return Duration.ofSeconds(backendSeconds);
+                  }
+                });
+    if (setSeconds != null) {
+      builder.turn(Duration.ofSeconds(setSeconds));
+    }
+    try (LockClient locks = builder.connect()) {
+      Lease first = locks.lock("a").acquire();
+      CompletableFuture<Lease> next = locks.lock("a").acquireAsync(Duration.ofMinutes(1));
+      first.close();
+      // Only a hand-off gives the very next token.
+      assertEquals(handsOff, next.get().token() == first.token() + 1);
+    }
   }
 
   @Test

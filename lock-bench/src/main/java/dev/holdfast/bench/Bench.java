@@ -46,7 +46,7 @@ final class Bench implements Callable<Integer> {
       names = "--locks",
       split = ",",
       description =
-          "Of: ${COMPLETION-CANDIDATES}. Default: all but HOLDFAST_NO_TURNS, REDISSON_FAIR and REDISSON_SPIN.")
+          "Of: ${COMPLETION-CANDIDATES}. Default: all but the two HOLDFAST_*_TURNS, REDISSON_FAIR and REDISSON_SPIN.")
   private List<Contender> contenders = Contender.USUAL;
 
   @Option(names = "--rounds", description = "Measurements of each figure. Default: 5.")

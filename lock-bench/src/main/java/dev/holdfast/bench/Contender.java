@@ -18,6 +18,8 @@ enum Contender {
   JETCD("jetcd", Store.ETCD),
   SPRING_INTEGRATION_JDBC("Spring Integration, JDBC", Store.POSTGRESQL),
   HOLDFAST_NO_TURNS("Holdfast, turn=0", null),
+  /** It differs only on PostgreSQL, whose default turn is longer. */
+  HOLDFAST_SHORT_TURNS("Holdfast, turn=5ms", null),
   REDISSON_FAIR("Redisson, fair", Store.REDIS),
   REDISSON_SPIN("Redisson, spinning", Store.REDIS),
   /** Its non-reentrant lock, and the multi-lock that takes all names in one script. */
@@ -34,7 +36,8 @@ enum Contender {
   /** The others are variants, which are left out to save time. */
   static final List<Contender> USUAL =
       List.copyOf(
-          EnumSet.complementOf(EnumSet.of(HOLDFAST_NO_TURNS, REDISSON_FAIR, REDISSON_SPIN)));
+          EnumSet.complementOf(
+              EnumSet.of(HOLDFAST_NO_TURNS, HOLDFAST_SHORT_TURNS, REDISSON_FAIR, REDISSON_SPIN)));
 
   final String label;
   private final @Nullable Store onlyOn;
@@ -71,6 +74,7 @@ enum Contender {
     return switch (this) {
       case HOLDFAST -> Clients.holdfast(store.url(port));
       case HOLDFAST_NO_TURNS -> Clients.holdfast(store.url(port, "turn=0"));
+      case HOLDFAST_SHORT_TURNS -> Clients.holdfast(store.url(port, "turn=5ms"));
       case REDISSON, REDISSON_FAIR, REDISSON_SPIN, REDISSON_LEAN -> Clients.redisson(port, this);
       case SPRING_INTEGRATION -> Clients.springOnLettuce(port, workload);
       case SPRING_INTEGRATION_JEDIS ->

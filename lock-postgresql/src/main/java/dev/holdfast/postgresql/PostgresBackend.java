@@ -9,6 +9,7 @@ import dev.holdfast.spi.Capability;
 import dev.holdfast.spi.ClaimStore;
 import dev.holdfast.spi.StoreContext;
 import java.sql.Connection;
+import java.time.Duration;
 import java.util.Set;
 import java.util.function.Function;
 import javax.sql.DataSource;
@@ -71,5 +72,11 @@ public final class PostgresBackend implements Backend {
   @Override
   public boolean grantsSurviveCrash() {
     return true;
+  }
+
+  /** Returns 20 ms, since each hand-over is a flushed commit in the application's database. */
+  @Override
+  public Duration defaultTurn() {
+    return Duration.ofMillis(20);
   }
 }

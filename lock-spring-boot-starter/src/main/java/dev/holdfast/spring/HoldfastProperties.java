@@ -17,7 +17,8 @@ import org.springframework.boot.context.properties.bind.DefaultValue;
  * @param sslBundle Name of the SSL bundle that secures the connection.
  * @param namespace Prefix of everything stored. Default: holdfast.
  * @param ttl How long a silent client keeps its locks. Default: 30s.
- * @param turn How long a lock may pass among this client's threads. Default: 5ms.
+ * @param turn How long a lock may pass among this client's threads. Default: 5ms, but 20ms on
+ *     PostgreSQL.
  * @param timeout Limit of one request to the store. Default: 2s.
  * @param tokenOffset Number added to every fencing token, the same on all clients. Default: 0.
  * @param clientName Label that shows in the owner of this client's claims.
