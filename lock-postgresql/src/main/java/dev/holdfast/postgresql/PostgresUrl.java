@@ -5,6 +5,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import dev.holdfast.Credentials;
 import dev.holdfast.LockConfigurationException;
 import dev.holdfast.postgresql.client.Hosts;
+import dev.holdfast.postgresql.client.Source;
 import dev.holdfast.spi.BackendUrl;
 import dev.holdfast.spi.TlsSettings;
 import java.net.URLEncoder;
@@ -21,6 +22,7 @@ import org.postgresql.PGProperty;
 /** Checks a URL in libpq's form or in pgjdbc's, and translates it for the driver. */
 final class PostgresUrl {
   private static final int DEFAULT_PORT = 5432;
+  private static final String DIRECT = "direct";
 
   /** The driver would ignore these names of libpq's without a word. */
   private static final Map<String, String> DRIVER_NAMES =
@@ -59,6 +61,7 @@ final class PostgresUrl {
 
   static Set<String> options() {
     Set<String> options = new TreeSet<>(IGNORED);
+    options.add(DIRECT);
     options.addAll(TlsSettings.OPTIONS);
     options.addAll(DRIVER_NAMES.keySet());
     driverOptions().forEach(options::add);
@@ -99,7 +102,15 @@ final class PostgresUrl {
             .toList(),
         Map.copyOf(properties),
         url.changingCredentials().orElse(() -> fixed),
-        tls);
+        tls,
+        readSharing(url));
+  }
+
+  private static Source.Sharing readSharing(BackendUrl url) {
+    if (url.booleanOption(DIRECT, false)) {
+      return Source.Sharing.NONE;
+    }
+    return url.booleanOption(DIRECT, true) ? Source.Sharing.UNKNOWN : Source.Sharing.SHARED;
   }
 
   /** TLS is set in the driver's words, which keep their meaning, or in those of every backend. */

@@ -130,13 +130,14 @@ $$;
 CREATE FUNCTION holdfast.checked_grant_number() RETURNS bigint LANGUAGE plpgsql AS $$
 BEGIN
   IF NOT EXISTS (SELECT FROM holdfast.numbering WHERE id AND server_start = pg_postmaster_start_time()) THEN
-    -- Others wait for this row, so nobody draws a number meanwhile.
+    -- Others who check wait for this row, so only one raises the sequence.
     INSERT INTO holdfast.numbering AS n VALUES (true, pg_postmaster_start_time())
       ON CONFLICT (id) DO UPDATE SET server_start = excluded.server_start
       WHERE n.server_start IS DISTINCT FROM excluded.server_start;
     IF FOUND THEN
-      PERFORM setval('holdfast.grant_numbers', greatest(
-        nextval('holdfast.grant_numbers'), (extract(epoch FROM clock_timestamp()) * 1e6)::bigint));
+      PERFORM setval('holdfast.grant_numbers', micros)
+        FROM CAST(extract(epoch FROM clock_timestamp()) * 1e6 AS bigint) AS micros
+        WHERE micros > nextval('holdfast.grant_numbers');
     END IF;
   END IF;
   IF holdfast.is_dedicated() THEN
@@ -145,7 +146,7 @@ BEGIN
   RETURN nextval('holdfast.grant_numbers');
 END $$;
 
--- No session outlives its server, so it need not check again unless the sequence has been set back.
+-- No session outlives its server, so it checks again only if the sequence is below where it was then.
 CREATE FUNCTION holdfast.next_grant_number() RETURNS bigint LANGUAGE sql AS $$
   SELECT CASE
     WHEN coalesce(current_setting('holdfast.checked_number', true), '') = '' THEN holdfast.checked_grant_number()

@@ -12,7 +12,7 @@ class DataSourceContractTest extends LockContract {
     return new PostgresFixture() {
       @Override
       public String url() {
-        return super.url().replace("postgresql://", "datasource://");
+        return server.url().replace("postgresql://", "datasource://");
       }
     };
   }

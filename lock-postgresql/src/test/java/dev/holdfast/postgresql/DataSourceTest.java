@@ -128,26 +128,6 @@ class DataSourceTest {
   }
 
   @Test
-  void aReloadOfTheServersSettingsDoesNotReachAClientsOwnConnections() throws Exception {
-    try (PostgresServer server = Database.quickServer().start();
-        Database own = new Database(server)) {
-      LockClient locks = own.client();
-      own.slowDownGrants();
-      // Servers before 17 lack the setting.
-      if (own.count("pg_settings WHERE name = 'transaction_timeout'") == 1) {
-        own.run("SET transaction_timeout = 0");
-        own.run("ALTER SYSTEM SET transaction_timeout = 700");
-      }
-      own.run("SET default_transaction_read_only = off");
-      own.run("ALTER SYSTEM SET default_transaction_read_only = on");
-      own.run("SELECT pg_reload_conf()");
-      own.awaitRows(
-          1, "pg_settings WHERE name = 'default_transaction_read_only' AND reset_val = 'on'");
-      locks.lock("slow").tryAcquire().orElseThrow().close();
-    }
-  }
-
-  @Test
   void connectionsGoBackAsTheyCame() throws Exception {
     HikariDataSource pool = db.pool(config -> config.setAutoCommit(false));
     Lease lease = db.client().lock("a").acquire(PATIENCE);

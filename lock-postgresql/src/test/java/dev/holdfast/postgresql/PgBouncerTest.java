@@ -51,7 +51,8 @@ class PgBouncerTest {
             DriverManager.getConnection(
                 "jdbc:postgresql://" + bouncer.address() + "/app", "postgres", "secret"));
     String before = Sql.run(application, Sql.SESSION_STATE);
-    db.client(bouncer.url()).lock("a").tryAcquire().orElseThrow().close();
+    // Even if the user is mistaken.
+    db.client(bouncer.url() + "&direct=true").lock("a").tryAcquire().orElseThrow().close();
     assertEquals(before, Sql.run(application, Sql.SESSION_STATE));
   }
 

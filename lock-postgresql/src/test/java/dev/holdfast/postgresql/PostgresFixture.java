@@ -18,9 +18,10 @@ class PostgresFixture implements BackendFixture {
           .setting("timezone", "Pacific/Chatham")
           .start();
 
+  /** The kit's relays are no poolers, and faults must reach dedicated sessions too. */
   @Override
   public String url() {
-    return server.url();
+    return server.url() + "?direct=true";
   }
 
   @Override

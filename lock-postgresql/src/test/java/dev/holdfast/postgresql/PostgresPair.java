@@ -70,7 +70,7 @@ final class PostgresPair implements BackendFixture {
 
   @Override
   public String url() {
-    return url;
+    return url + "?direct=true";
   }
 
   @Override

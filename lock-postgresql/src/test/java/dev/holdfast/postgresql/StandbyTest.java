@@ -36,7 +36,7 @@ import org.postgresql.ds.PGSimpleDataSource;
 @Tag("long")
 @Timeout(300)
 class StandbyTest {
-  private static final String OPTIONS = "?ttl=5m&timeout=20s";
+  private static final String OPTIONS = "&ttl=5m&timeout=20s";
   private static final String STALLED = "pg_stat_activity WHERE wait_event = 'SyncRep'";
 
   @Test
@@ -169,7 +169,7 @@ class StandbyTest {
         Await.until(
             "the standby has the schema", () -> Sql.count(pair.standby, "holdfast.formats") == 1);
         assertNamesTheStandby(borrowing);
-        assertNamesTheStandby(LockClient.builder().url(pair.standby.url() + OPTIONS));
+        assertNamesTheStandby(LockClient.builder().url(pair.standby.url() + "?timeout=20s"));
         transaction.setAutoCommit(false);
         Lease lease = locks.lock("a").acquire(PATIENCE);
         assertThrows(

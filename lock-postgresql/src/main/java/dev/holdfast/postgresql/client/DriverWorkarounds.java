@@ -22,15 +22,30 @@ final class DriverWorkarounds {
    */
   static boolean setWaitsForMore(BaseConnection connection, boolean waits) {
     try {
-      Field stream = QueryExecutorBase.class.getDeclaredField("pgStream");
       Field nextWait = PGStream.class.getDeclaredField("nextStreamAvailableCheckTime");
-      stream.setAccessible(true);
       nextWait.setAccessible(true);
-      nextWait.setLong(stream.get(connection.getQueryExecutor()), waits ? 0 : Long.MAX_VALUE);
+      nextWait.setLong(stream(connection), waits ? 0 : Long.MAX_VALUE);
       return true;
     } catch (ReflectiveOperationException | RuntimeException otherDriver) {
       LOG.debug("Notifications will come a little late", otherDriver);
       return false;
     }
+  }
+
+  /** Returns the port at this end of the connection, or -1 if that cannot be told. */
+  static int localPort(BaseConnection connection) {
+    try {
+      int port = stream(connection).getSocket().getLocalPort();
+      return port > 0 ? port : -1;
+    } catch (ReflectiveOperationException | RuntimeException otherDriver) {
+      LOG.debug("Requests will be made as behind a pooler", otherDriver);
+      return -1;
+    }
+  }
+
+  private static PGStream stream(BaseConnection connection) throws ReflectiveOperationException {
+    Field stream = QueryExecutorBase.class.getDeclaredField("pgStream");
+    stream.setAccessible(true);
+    return (PGStream) stream.get(connection.getQueryExecutor());
   }
 }

@@ -25,7 +25,8 @@ public final class Hosts implements Source {
       List<String> targets,
       Map<String, String> properties,
       Supplier<Credentials> credentials,
-      Optional<TlsSettings> tls) {
+      Optional<TlsSettings> tls,
+      Sharing sharing) {
     @Override
     public String toString() {
       return targets.toString();
@@ -47,6 +48,11 @@ public final class Hosts implements Source {
   @Override
   public boolean lends() {
     return false;
+  }
+
+  @Override
+  public Sharing sharing() {
+    return settings.sharing;
   }
 
   @Override

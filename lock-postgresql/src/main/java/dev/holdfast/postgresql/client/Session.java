@@ -2,6 +2,7 @@ package dev.holdfast.postgresql.client;
 
 import dev.holdfast.LockConfigurationException;
 import dev.holdfast.postgresql.client.Sessions.Work;
+import dev.holdfast.postgresql.client.Source.Sharing;
 import dev.holdfast.spi.Deadline;
 import java.sql.Connection;
 import java.sql.PreparedStatement;
@@ -119,16 +120,27 @@ public final class Session {
     return query("SELECT pg_catalog.pg_backend_pid()", row -> row.getInt(1)).get(0) != announced;
   }
 
+  /** Some poolers announce the real process id, but whatever stands between has its own port. */
+  private boolean isUnshared(Sharing sharing) throws SQLException {
+    BaseConnection driver = driver();
+    Row<Boolean> matches =
+        row ->
+            row.getInt(1) == driver.getBackendPID()
+                && (sharing == Sharing.NONE
+                    || row.getInt(2) == DriverWorkarounds.localPort(driver));
+    return query("SELECT pg_catalog.pg_backend_pid(), pg_catalog.inet_client_port()", matches)
+        .get(0);
+  }
+
   /**
    * Runs a statement that changes the session for good, and has the server prepare all later ones.
-   * It does so once, and never behind a pooler, whose sessions serve others too. The connection
-   * must not be a borrowed one.
+   * It does so once, and only if the session serves nobody else.
    */
-  public void dedicate(String sql, Object... arguments) throws SQLException {
-    if (dedicationSettled) {
+  public void dedicate(Sharing sharing, String sql, Object... arguments) throws SQLException {
+    if (dedicationSettled || sharing == Sharing.SHARED) {
       return;
     }
-    if (!isPooled()) {
+    if (isUnshared(sharing)) {
       limit(requestDeadline);
       run(sql, arguments);
       driver().setPrepareThreshold(1);
