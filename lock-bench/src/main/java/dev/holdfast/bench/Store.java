@@ -72,9 +72,10 @@ enum Store {
     };
   }
 
+  /** A relay that delays or counts is no pooler, and must not change what a client sends. */
   String url(int port) {
     return this == POSTGRESQL
-        ? jdbcUrl(port) + "&socketFactory=" + CountingSockets.class.getName()
+        ? jdbcUrl(port) + "&direct=true&socketFactory=" + CountingSockets.class.getName()
         : name().toLowerCase(Locale.ROOT) + "://" + HOST + ":" + port;
   }
 

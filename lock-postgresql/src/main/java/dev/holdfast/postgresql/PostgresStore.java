@@ -46,7 +46,6 @@ final class PostgresStore implements ClaimStore {
   private final StoreContext context;
   private final int timeoutMillis;
   private final int ttlMillis;
-  private final Source.Sharing sharing;
   private final ClaimSecrets ownClaims = new ClaimSecrets();
   private final Sessions sessions;
   private final Waiters waiters;
@@ -58,7 +57,6 @@ final class PostgresStore implements ClaimStore {
     this.context = context;
     timeoutMillis = Math.toIntExact(context.timeout().toMillis());
     ttlMillis = Math.toIntExact(context.ttl().plusNanos(999_999).toMillis());
-    sharing = source.sharing();
     sessions = new Sessions(context, source, () -> !ownClaims.isEmpty());
     waiters = new Waiters(context, source, sessions, ownClaims);
   }
@@ -288,7 +286,7 @@ final class PostgresStore implements ClaimStore {
 
   private <T> T run(Work<T> work, Session session, boolean repeated) throws SQLException {
     usedSinceSweep = true;
-    session.dedicate(sharing, "CALL holdfast.dedicate_session(?)", timeoutMillis);
+    session.dedicate("CALL holdfast.dedicate_session(?)", timeoutMillis);
     return work.run(session, repeated);
   }
 

@@ -103,14 +103,14 @@ final class PostgresUrl {
         Map.copyOf(properties),
         url.changingCredentials().orElse(() -> fixed),
         tls,
-        readSharing(url));
+        readRoute(url));
   }
 
-  private static Source.Sharing readSharing(BackendUrl url) {
+  private static Source.Route readRoute(BackendUrl url) {
     if (url.booleanOption(DIRECT, false)) {
-      return Source.Sharing.NONE;
+      return Source.Route.DIRECT;
     }
-    return url.booleanOption(DIRECT, true) ? Source.Sharing.UNKNOWN : Source.Sharing.SHARED;
+    return url.booleanOption(DIRECT, true) ? Source.Route.UNKNOWN : Source.Route.POOLED;
   }
 
   /** TLS is set in the driver's words, which keep their meaning, or in those of every backend. */

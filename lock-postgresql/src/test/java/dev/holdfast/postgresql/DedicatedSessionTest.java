@@ -1,8 +1,10 @@
 package dev.holdfast.postgresql;
 
 import static org.junit.jupiter.api.Assertions.assertEquals;
+import static org.junit.jupiter.api.Assertions.assertThrows;
 import static org.junit.jupiter.api.Assertions.assertTrue;
 
+import dev.holdfast.BackendUnavailableException;
 import dev.holdfast.LockClient;
 import dev.holdfast.tck.Relay;
 import dev.holdfast.tck.server.PostgresServer;
@@ -28,6 +30,15 @@ class DedicatedSessionTest {
     String url = relayed ? db.own(new Relay()).route(db.url()) : db.url();
     assertTrue(db.client(url + option).lock("a").tryAcquire().isPresent());
     assertEquals(dedicated, db.run("SELECT dedicated FROM holdfast.claims"));
+  }
+
+  @Test
+  void aStatementTimeoutIsNotLiftedWhereTheUserSaysThatAPoolerStandsBetween() throws Exception {
+    db.client();
+    db.slowDownGrants();
+    db.run("ALTER DATABASE " + db.name + " SET statement_timeout = 800");
+    LockClient locks = db.client(db.url() + "&direct=false");
+    assertThrows(BackendUnavailableException.class, () -> locks.lock("slow").tryAcquire());
   }
 
   @Test

@@ -1,6 +1,8 @@
 package dev.holdfast.postgresql.client;
 
 import java.lang.reflect.Field;
+import java.net.Socket;
+import java.util.Optional;
 import org.postgresql.core.BaseConnection;
 import org.postgresql.core.PGStream;
 import org.postgresql.core.QueryExecutorBase;
@@ -32,14 +34,13 @@ final class DriverWorkarounds {
     }
   }
 
-  /** Returns the port at this end of the connection, or -1 if that cannot be told. */
-  static int localPort(BaseConnection connection) {
+  /** Returns the connection's socket, only to read its addresses. */
+  static Optional<Socket> socket(BaseConnection connection) {
     try {
-      int port = stream(connection).getSocket().getLocalPort();
-      return port > 0 ? port : -1;
+      return Optional.of(stream(connection).getSocket());
     } catch (ReflectiveOperationException | RuntimeException otherDriver) {
-      LOG.debug("Requests will be made as behind a pooler", otherDriver);
-      return -1;
+      LOG.debug("Requests will be made as behind a proxy", otherDriver);
+      return Optional.empty();
     }
   }
 

@@ -26,7 +26,7 @@ public final class Hosts implements Source {
       Map<String, String> properties,
       Supplier<Credentials> credentials,
       Optional<TlsSettings> tls,
-      Sharing sharing) {
+      Route route) {
     @Override
     public String toString() {
       return targets.toString();
@@ -51,8 +51,8 @@ public final class Hosts implements Source {
   }
 
   @Override
-  public Sharing sharing() {
-    return settings.sharing;
+  public Route route() {
+    return settings.route;
   }
 
   @Override

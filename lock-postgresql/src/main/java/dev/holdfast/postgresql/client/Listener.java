@@ -101,7 +101,7 @@ public final class Listener implements AutoCloseable {
   private void run() {
     Session session = null;
     try {
-      session = Session.of(source.connect(), Deadline.after(context.timeout()));
+      session = Session.open(source, context.timeout());
       loggingIn = false;
       silent = session.isPooled() && !hearsEcho(session);
       tested.complete(true);

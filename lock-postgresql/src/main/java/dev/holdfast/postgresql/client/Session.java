@@ -2,13 +2,15 @@ package dev.holdfast.postgresql.client;
 
 import dev.holdfast.LockConfigurationException;
 import dev.holdfast.postgresql.client.Sessions.Work;
-import dev.holdfast.postgresql.client.Source.Sharing;
+import dev.holdfast.postgresql.client.Source.Route;
 import dev.holdfast.spi.Deadline;
+import java.net.Socket;
 import java.sql.Connection;
 import java.sql.PreparedStatement;
 import java.sql.ResultSet;
 import java.sql.SQLException;
 import java.sql.SQLWarning;
+import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
@@ -29,6 +31,7 @@ public final class Session {
     T read(ResultSet row) throws SQLException;
   }
 
+  private final Source source;
   private final Connection connection;
   private final boolean hadAutoCommit;
   private final int hadNetworkTimeout;
@@ -41,7 +44,8 @@ public final class Session {
   private Deadline requestDeadline;
   private boolean dedicationSettled;
 
-  private Session(Connection connection, Deadline deadline) throws SQLException {
+  private Session(Source source, Connection connection, Deadline deadline) throws SQLException {
+    this.source = source;
     this.connection = connection;
     hadAutoCommit = connection.getAutoCommit();
     hadNetworkTimeout = connection.getNetworkTimeout();
@@ -68,9 +72,11 @@ public final class Session {
     }
   }
 
-  static Session of(Connection connection, Deadline deadline) throws SQLException {
+  /** The timeout counts from when the source has given a connection. */
+  static Session open(Source source, Duration timeout) throws SQLException {
+    Connection connection = source.connect();
     try {
-      return new Session(connection, deadline);
+      return new Session(source, connection, Deadline.after(timeout));
     } catch (SQLException | RuntimeException failure) {
       connection.close();
       throw failure;
@@ -114,33 +120,40 @@ public final class Session {
     }
   }
 
-  /** Tells whether something stands between: a pooler makes up the process id that it announces. */
+  /** Tells whether a pooler stands between. Most make up the process id that they announce. */
   public boolean isPooled() throws SQLException {
     int announced = driver().getBackendPID();
-    return query("SELECT pg_catalog.pg_backend_pid()", row -> row.getInt(1)).get(0) != announced;
+    return source.route() == Route.POOLED
+        || query("SELECT pg_catalog.pg_backend_pid()", row -> row.getInt(1)).get(0) != announced;
   }
 
-  /** Some poolers announce the real process id, but whatever stands between has its own port. */
-  private boolean isUnshared(Sharing sharing) throws SQLException {
-    BaseConnection driver = driver();
-    Row<Boolean> matches =
-        row ->
-            row.getInt(1) == driver.getBackendPID()
-                && (sharing == Sharing.NONE
-                    || row.getInt(2) == DriverWorkarounds.localPort(driver));
-    return query("SELECT pg_catalog.pg_backend_pid(), pg_catalog.inet_client_port()", matches)
+  /** Whatever stands between has a connection of its own, with other ports or addresses. */
+  private boolean isDirect() throws SQLException {
+    Socket socket = DriverWorkarounds.socket(driver()).orElse(null);
+    if (socket == null || socket.getLocalPort() <= 0) {
+      return false;
+    }
+    String sql =
+        """
+        SELECT pg_catalog.inet_client_addr() = pg_catalog.split_part(?, '%', 1)::inet
+          AND pg_catalog.inet_client_port() = ? AND pg_catalog.inet_server_port() = ?
+        """;
+    String address = socket.getLocalAddress().getHostAddress();
+    return query(sql, row -> row.getBoolean(1), address, socket.getLocalPort(), socket.getPort())
         .get(0);
   }
 
   /**
    * Runs a statement that changes the session for good, and has the server prepare all later ones.
-   * It does so once, and only if the session serves nobody else.
+   * It does so once, and only if the session is known to serve nobody else.
    */
-  public void dedicate(Sharing sharing, String sql, Object... arguments) throws SQLException {
-    if (dedicationSettled || sharing == Sharing.SHARED) {
+  public void dedicate(String sql, Object... arguments) throws SQLException {
+    if (dedicationSettled || source.lends()) {
       return;
     }
-    if (isUnshared(sharing)) {
+    boolean direct = source.route() == Route.DIRECT || isDirect();
+    limit(requestDeadline);
+    if (direct && !isPooled()) {
       limit(requestDeadline);
       run(sql, arguments);
       driver().setPrepareThreshold(1);

@@ -197,7 +197,7 @@ public final class Sessions implements AutoCloseable {
       synchronized (this) {
         asking = List.copyOf(waiting);
       }
-      Session session = Session.of(source.connect(), Deadline.after(timeout));
+      Session session = Session.open(source, timeout);
       failing = false;
       synchronized (this) {
         busy++;

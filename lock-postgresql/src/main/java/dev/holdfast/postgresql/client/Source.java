@@ -6,11 +6,11 @@ import java.sql.SQLException;
 /** Where connections come from. Thread-safe. */
 @FunctionalInterface
 public interface Source {
-  /** What the user has said about others who use the same sessions on the server. */
-  enum Sharing {
-    NONE,
-    UNKNOWN,
-    SHARED
+  /** Whether a pooler stands between the client and the server. */
+  enum Route {
+    DIRECT,
+    POOLED,
+    UNKNOWN
   }
 
   /** Opens or borrows a connection. It may block without limit. */
@@ -21,8 +21,8 @@ public interface Source {
     return true;
   }
 
-  /** Tells whether the application or a pooler may use a connection's session too. */
-  default Sharing sharing() {
-    return Sharing.SHARED;
+  /** Returns what the user has said about the way to the server. */
+  default Route route() {
+    return Route.UNKNOWN;
   }
 }
