@@ -23,7 +23,9 @@ import java.util.Arrays;
 import java.util.Collections;
 import java.util.List;
 import java.util.Optional;
+import java.util.Set;
 import java.util.UUID;
+import java.util.concurrent.ConcurrentHashMap;
 import java.util.function.Function;
 import java.util.stream.Collectors;
 import org.slf4j.Logger;
@@ -47,6 +49,10 @@ final class PostgresStore implements ClaimStore {
   private final int timeoutMillis;
   private final int ttlMillis;
   private final ClaimSecrets ownClaims = new ClaimSecrets();
+
+  /** The ids of exclusive claims that had to wait, and so will probably have a successor. */
+  private final Set<String> contended = ConcurrentHashMap.newKeySet();
+
   private final Sessions sessions;
   private final Waiters waiters;
   private volatile boolean prepared;
@@ -67,7 +73,13 @@ final class PostgresStore implements ClaimStore {
     ClaimState state = ClaimState.absent();
     String secret = ownClaims.add(claim.id());
     try {
-      state = state(claim, callSmall((session, repeated) -> place(session, claim, secret, queue)));
+      state =
+          state(
+              claim,
+              callSmall((session, repeated) -> place(session, claim, secret, queue, repeated)));
+      if (state.status() == Status.WAITING && claim.limit() == 1) {
+        contended.add(claim.id());
+      }
       return state.status() == Status.ABSENT ? state : state.until(deadline);
     } finally {
       if (state.status() == Status.ABSENT) {
@@ -77,14 +89,15 @@ final class PostgresStore implements ClaimStore {
   }
 
   /** The ended claims that are in the way go in steps, and until then the lock is not busy. */
-  private Optional<Long> place(Session session, Claim claim, String secret, boolean queue)
+  private Optional<Long> place(
+      Session session, Claim claim, String secret, boolean queue, boolean repeated)
       throws SQLException {
     Deadline limit = Deadline.after(context.timeout());
     do {
       Optional<Long> answer =
           session
               .query(
-                  "CALL holdfast.place(?, ?, ?, ?, ?, ?, ?, ?, ?)",
+                  "CALL holdfast.place(?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
                   row -> Optional.ofNullable(row.getObject(1, Long.class)),
                   timeoutMillis,
                   context.namespace(),
@@ -94,7 +107,8 @@ final class PostgresStore implements ClaimStore {
                   context.owner(),
                   secret,
                   ttlMillis,
-                  queue)
+                  queue,
+                  repeated)
               .get(0);
       if (queue || !answer.equals(Optional.of(ASK_AGAIN))) {
         return answer;
@@ -144,20 +158,24 @@ final class PostgresStore implements ClaimStore {
   }
 
   private boolean remove(Session session, Claim claim) throws SQLException {
+    String sql =
+        contended.contains(claim.id())
+            ? "CALL holdfast.pass_on(?, ?, ?, ?)"
+            : "CALL holdfast.remove(?, ?, ?, ?, false)";
     return session
         .query(
-            "CALL holdfast.remove(?, ?, ?, ?, false, ?)",
+            sql,
             row -> row.getBoolean(1),
             timeoutMillis,
             context.namespace(),
             claim.key(),
-            claim.id(),
-            claim.limit() == 1)
+            claim.id())
         .get(0);
   }
 
   private void forget(Claim claim) {
     ownClaims.remove(claim.id());
+    contended.remove(claim.id());
     sessions.trim();
   }
 
@@ -203,7 +221,7 @@ final class PostgresStore implements ClaimStore {
                 (session, repeated) -> {
                   String id = "probe" + UUID.randomUUID();
                   Claim trial = new Claim(Inspector.PROBE_KEY, id, ClaimInfo.SHARED);
-                  place(session, trial, "", false);
+                  place(session, trial, "", false, false);
                   remove(session, trial);
                   PostgresLayout.requireRights(session);
                   return Inspector.warnings(session, timeoutMillis);

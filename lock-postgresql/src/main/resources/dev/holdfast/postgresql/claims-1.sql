@@ -61,8 +61,8 @@ CREATE TABLE holdfast.jobs (
 -- are written in SQL, which the server inlines.
 --
 -- Requests cannot deadlock, because a transaction waits for locks only in this order: one queue,
--- then claims by id, then the row of numbering or of a job. It may take a queue or a claim out of
--- order if that needs no waiting, and must then commit before it waits for another.
+-- then claims by id, then the row of numbering or of a job. It may take a claim out of order with
+-- SKIP LOCKED, and must then end before it waits for another.
 
 -- Overrides the defaults that could change what a request does, in this transaction or for good.
 CREATE FUNCTION holdfast.override_defaults(timeout_ms integer, is_local boolean) RETURNS void
@@ -266,6 +266,11 @@ BEGIN
   RETURN signed;
 END $$;
 
+-- Sends news to the client whose id the claim's id starts with.
+CREATE FUNCTION holdfast.announce(news text) RETURNS text LANGUAGE sql AS $$
+  SELECT pg_notify('holdfast_' || split_part(news, '-', 1), news)::text
+$$;
+
 -- Grants the claims from this place on that are now due, and returns the news for their owners.
 -- A bare id is a hint, on which the owner checks the claim. The work is bounded: claims beyond the
 -- first 100 get a hint, and beyond 1,000 they poll. The caller has the queue's lock.
@@ -350,15 +355,16 @@ BEGIN
 END $$;
 
 -- It answers as check_claims does. After -2, a claim that may not wait has to be placed again.
+-- A second try must say so. A first that arrives after it fails on the primary key, or stores nothing.
 CREATE PROCEDURE holdfast.place(
   timeout_ms integer, in_namespace text, in_name text, claim_id text, its_permits integer,
-  its_owner text, its_secret text, ttl_ms integer, may_wait boolean, INOUT answer bigint DEFAULT NULL)
+  its_owner text, its_secret text, ttl_ms integer, may_wait boolean, repeated boolean DEFAULT false,
+  INOUT answer bigint DEFAULT NULL)
 LANGUAGE plpgsql AS $$
 DECLARE
   its_queue bytea;
   last_place bigint;
   last_excludes_it boolean;
-  repeated boolean;
   answers bigint[];
   ignored text;
 BEGIN
@@ -374,16 +380,19 @@ BEGIN
         SELECT id FROM holdfast.claims WHERE queue = its_queue AND (released OR expires_at <= clock_timestamp())))
         ORDER BY id FOR UPDATE;
     END IF;
-    SELECT place, least(permits, its_permits) = 1 AND NOT released AND expires_at > clock_timestamp(),
-        EXISTS (SELECT FROM holdfast.claims WHERE id = claim_id)
-      INTO last_place, last_excludes_it, repeated
+    IF repeated THEN
+      PERFORM FROM holdfast.claims WHERE id = claim_id;
+      IF FOUND THEN
+        CALL holdfast.check_claims(timeout_ms, ARRAY[claim_id], answers);
+        answer := answers[1];
+        RETURN;
+      END IF;
+    END IF;
+    SELECT place, least(permits, its_permits) = 1 AND NOT released AND expires_at > clock_timestamp()
+      INTO last_place, last_excludes_it
       FROM holdfast.claims WHERE queue = its_queue ORDER BY place DESC LIMIT 1;
     IF last_place IS NULL THEN
       answer := 1;
-    ELSIF repeated THEN
-      CALL holdfast.check_claims(timeout_ms, ARRAY[claim_id], answers);
-      answer := answers[1];
-      RETURN;
     ELSIF last_excludes_it THEN
       answer := 0;
     ELSE
@@ -425,19 +434,15 @@ BEGIN
   COMMIT;
 END $$;
 
--- A forced removal also takes from a fenced transaction the rest of its time. If the caller knows
--- that the claim is exclusive, this takes the queue's lock only when it needs it.
+-- A forced removal also takes from a fenced transaction the rest of its time.
 CREATE PROCEDURE holdfast.remove(
   timeout_ms integer, in_namespace text, in_name text, claim_id text, forced boolean,
-  is_exclusive boolean DEFAULT false, INOUT was_live boolean DEFAULT NULL)
+  INOUT was_live boolean DEFAULT NULL)
 LANGUAGE plpgsql AS $$
 DECLARE
-  locks_first boolean := NOT is_exclusive;
   its_queue bytea;
   its_place bigint;
   its_permits integer;
-  held_after_waiting boolean;
-  some_may_be_due boolean;
   news text[];
   item text;
   ignored text;
@@ -445,24 +450,15 @@ BEGIN
   IF NOT holdfast.is_dedicated() THEN
     CALL holdfast.begin_request(timeout_ms);
   END IF;
-  LOOP
-    IF locks_first THEN
-      ignored := pg_advisory_xact_lock(holdfast.queue_lock(in_namespace, in_name));
-    END IF;
-    DELETE FROM holdfast.claims
-      WHERE id = claim_id AND namespace = in_namespace AND name = in_name
-        AND (fence IS NULL OR pg_try_advisory_xact_lock(fence))
-      RETURNING NOT released AND expires_at > clock_timestamp(), queue, place, permits,
-        permits = 1 AND grant_number IS NOT NULL AND secret IS NOT NULL
-      INTO was_live, its_queue, its_place, its_permits, held_after_waiting;
-    EXIT WHEN FOUND OR locks_first;
-    -- The claim's placement may not have committed yet.
-    CALL holdfast.begin_request(timeout_ms);
-    locks_first := true;
-  END LOOP;
+  ignored := pg_advisory_xact_lock(holdfast.queue_lock(in_namespace, in_name));
+  DELETE FROM holdfast.claims
+    WHERE id = claim_id AND namespace = in_namespace AND name = in_name
+      AND (fence IS NULL OR pg_try_advisory_xact_lock(fence))
+    RETURNING NOT released AND expires_at > clock_timestamp(), queue, place, permits
+    INTO was_live, its_queue, its_place, its_permits;
   IF NOT FOUND THEN
-    its_queue := holdfast.queue_of(in_namespace, in_name);
-    SELECT NOT released AND expires_at > clock_timestamp(), place, permits INTO was_live, its_place, its_permits
+    SELECT NOT released AND expires_at > clock_timestamp(), queue, place, permits
+      INTO was_live, its_queue, its_place, its_permits
       FROM holdfast.claims WHERE id = claim_id AND namespace = in_namespace AND name = in_name FOR UPDATE;
     UPDATE holdfast.claims SET released = true, expires_at = CASE WHEN forced THEN since ELSE expires_at END
       WHERE id = claim_id AND namespace = in_namespace AND name = in_name;
@@ -470,31 +466,13 @@ BEGIN
   IF forced THEN
     PERFORM holdfast.be_durable();
   END IF;
-  -- An exclusive holder that had to wait probably has a successor, and nothing was ahead of it. So the
-  -- next place is due. If that claim is exclusive too, no other is, and arrivals need not be held up.
-  IF held_after_waiting THEN
-    item := holdfast.grant_to(its_queue, its_place + 1, 1);
-  END IF;
-  IF item IS NOT NULL THEN
-    news := ARRAY[item];
-  ELSE
-    -- Whoever has the queue's lock after this sees the departure, so no waiter is overlooked.
-    IF pg_try_advisory_xact_lock(holdfast.queue_lock(in_namespace, in_name)) THEN
-      -- Nobody has seen it yet. So if the last claim holds, all were due already.
-      SELECT grant_number IS NULL INTO some_may_be_due
-        FROM holdfast.claims WHERE queue = its_queue ORDER BY place DESC LIMIT 1;
-    ELSE
-      CALL holdfast.begin_request(timeout_ms);
-      ignored := pg_advisory_xact_lock(holdfast.queue_lock(in_namespace, in_name));
-      some_may_be_due := true;
+  -- If the last claim holds, all were due already.
+  IF (SELECT grant_number IS NULL FROM holdfast.claims WHERE queue = its_queue ORDER BY place DESC LIMIT 1) THEN
+    -- A shared claim has kept out nobody who is ahead of the first claim with a limit.
+    IF its_permits = 2147483647 THEN
+      its_place := (holdfast.first_with_limit(its_queue)).place;
     END IF;
-    IF some_may_be_due THEN
-      -- A shared claim has kept out nobody who is ahead of the first claim with a limit.
-      IF its_permits = 2147483647 THEN
-        its_place := (holdfast.first_with_limit(its_queue)).place;
-      END IF;
-      news := holdfast.hand_over(its_queue, its_place);
-    END IF;
+    news := holdfast.hand_over(its_queue, its_place);
   END IF;
   IF cardinality(news) > 0 THEN
     -- A commit that notifies holds a lock that the whole server shares, so the flush comes first.
@@ -504,9 +482,37 @@ BEGIN
       ignored := holdfast.override_defaults(timeout_ms, true);
     END IF;
     FOREACH item IN ARRAY news LOOP
-      ignored := pg_notify('holdfast_' || split_part(item, '-', 1), item);
+      ignored := holdfast.announce(item);
     END LOOP;
   END IF;
+  COMMIT;
+END $$;
+
+-- Does what remove does, and is quicker if an exclusive holder has an exclusive claim right behind it.
+-- That one is then due and no other, so this needs no search, and does not hold up arrivals.
+CREATE PROCEDURE holdfast.pass_on(
+  timeout_ms integer, in_namespace text, in_name text, claim_id text, INOUT was_live boolean DEFAULT NULL)
+LANGUAGE plpgsql AS $$
+DECLARE
+  news text;
+  ignored text;
+BEGIN
+  IF NOT holdfast.is_dedicated() THEN
+    CALL holdfast.begin_request(timeout_ms);
+  END IF;
+  DELETE FROM holdfast.claims WHERE id = claim_id AND permits = 1 AND grant_number IS NOT NULL AND fence IS NULL
+    RETURNING NOT released AND expires_at > clock_timestamp(), holdfast.grant_to(queue, place + 1, 1)
+    INTO was_live, news;
+  IF news IS NULL THEN
+    ROLLBACK;
+    CALL holdfast.remove(timeout_ms, in_namespace, in_name, claim_id, false, was_live);
+    RETURN;
+  END IF;
+  COMMIT AND CHAIN; -- As in remove.
+  IF NOT holdfast.is_dedicated() THEN
+    ignored := holdfast.override_defaults(timeout_ms, true);
+  END IF;
+  ignored := holdfast.announce(news);
   COMMIT;
 END $$;
 

@@ -63,8 +63,8 @@ class BloatTest {
         """
         DO $$ DECLARE answer bigint; was_live boolean; BEGIN
           FOR i IN 1..%1$d LOOP
-            CALL holdfast.place(99999, 'holdfast', %2$s, 'c-' || i, 1, '', '', 999999, false, answer);
-            CALL holdfast.remove(99999, 'holdfast', %2$s, 'c-' || i, false, true, was_live);
+            CALL holdfast.place(99999, 'holdfast', %2$s, 'c-' || i, 1, '', '', 999999, false, false, answer);
+            CALL holdfast.remove(99999, 'holdfast', %2$s, 'c-' || i, false, was_live);
             ASSERT answer > 0 AND was_live;
           END LOOP;
         END $$
@@ -80,7 +80,7 @@ class BloatTest {
       db.run(
           "CALL holdfast.place(9999, 'holdfast', '%s', 'x%d', 1, '', '', 9999, false)"
               .formatted(name, i));
-      db.run("CALL holdfast.remove(9999, 'holdfast', '%s', 'x%d', false, true)".formatted(name, i));
+      db.run("CALL holdfast.remove(9999, 'holdfast', '%s', 'x%d', false)".formatted(name, i));
       least = Math.min(least, pagesRead() - before);
     }
     return least;

@@ -118,8 +118,7 @@ class FlatCostTest {
   }
 
   private static String remove(String name, String id) {
-    return "CALL holdfast.remove(9999, 'holdfast', '%1$s', '%1$s%2$s', false, %3$b)"
-        .formatted(name, id, id.contains("writer"));
+    return "CALL holdfast.remove(9999, 'holdfast', '%1$s', '%1$s%2$s', false)".formatted(name, id);
   }
 
   private long rowsRead(String request) throws SQLException {

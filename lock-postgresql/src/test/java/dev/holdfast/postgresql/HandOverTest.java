@@ -167,16 +167,13 @@ class HandOverTest {
   }
 
   @Test
-  void aReleaseLetsAllReadersInAlthoughTheLastHasEnteredMeanwhile() throws Exception {
-    List<Claim> queue = queue(1, SHARED, SHARED);
-    Connection arrival = db.begin();
-    Sql.lockQueue(arrival, "n", "a");
-    CompletableFuture<List<String>> news =
-        Database.inBackground(() -> newsOfRemoving(queue.get(0)));
-    db.awaitRows(1, "pg_locks WHERE NOT granted");
-    assertEquals(Status.GRANTED, store.check(queue.subList(2, 3)).get(0).status());
-    arrival.commit();
-    assertEquals(List.of(queue.get(1).id()), granted(news.get()));
+  void aContendedLockDoesNotPassOverAFencedTransaction() throws Exception {
+    List<Claim> queue = queue(1, 1, 1);
+    assertGrants(queue, 0, 1);
+    Sql.run(db.begin(), "SELECT pg_advisory_xact_lock_shared(7)");
+    db.run("UPDATE holdfast.claims SET fence = 7 WHERE place = 2");
+    assertEquals(List.of(queue.get(2).id()), newsOfRemoving(queue.get(1)));
+    assertEquals(Status.WAITING, store.check(queue.subList(2, 3)).get(0).status());
   }
 
   @Test
@@ -265,10 +262,12 @@ class HandOverTest {
         $$
         """
             .formatted(db.name));
-    Claim holder = queue(1, 1).get(0);
-    (borrows ? db.own(PostgresBackend.of(db.pool(config -> {})).open(context)) : store)
-        .remove(holder);
-    assertEquals("off, read committed", db.run("SELECT settings FROM public.seen"));
+    ClaimStore own =
+        borrows ? db.own(PostgresBackend.of(db.pool(config -> {})).open(context)) : store;
+    List<Claim> queue = Stream.generate(() -> context.claim("a", 1)).limit(3).toList();
+    queue.forEach(claim -> own.place(claim, true));
+    queue.forEach(own::remove);
+    assertEquals(2, db.count("public.seen WHERE settings = 'off, read committed'"));
   }
 
   /** After a failover all clients connect at once, and their polls would starve those logins. */

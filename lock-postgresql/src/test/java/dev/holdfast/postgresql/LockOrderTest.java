@@ -56,8 +56,10 @@ class LockOrderTest {
   }
 
   @Test
-  void aReleaseLetsGoOfItsClaimBeforeItWaitsForTheQueue() throws Exception {
-    Claim holder = place("name", "a", 1);
+  void aReleaseThatFindsNoSuccessorLetsGoOfItsClaimBeforeItWaitsForTheQueue() throws Exception {
+    Claim first = place("name", "a", 1);
+    Claim holder = place("name", "client-2", 1);
+    store.remove(first);
     Connection arrival = db.begin();
     Sql.lockQueue(arrival, "n", "name");
     CompletableFuture<Boolean> release = Database.inBackground(() -> store.remove(holder));

@@ -58,7 +58,7 @@ class StandbyTest {
       assertEquals(1, Sql.count(pair.primary, "holdfast.claims WHERE grant_number > 0"));
       assertCancellingIsAnOutage(pair, () -> store.check(List.of(claim)));
       assertCancellingIsAnOutage(pair, () -> store.verify(claim));
-      assertCancellingIsAnOutage(pair, () -> store.place(claim, true));
+      assertASecondTryWaitsToo(pair, () -> store.place(context.claim("c", 1), false));
 
       CompletableFuture<ClaimState> answer = stall(pair, () -> store.verify(claim));
       pair.standby.start();
@@ -119,15 +119,32 @@ class StandbyTest {
 
   private static <T> CompletableFuture<T> stall(PostgresPair pair, Callable<T> request) {
     CompletableFuture<T> answer = Database.inBackground(request);
+    awaitStall(pair, answer);
+    return answer;
+  }
+
+  private static void awaitStall(PostgresPair pair, CompletableFuture<?> answer) {
     Await.until(
         "it waits for the standby", () -> answer.isDone() || Sql.count(pair.primary, STALLED) == 1);
     assertFalse(answer.isDone(), "it was answered with no standby");
-    return answer;
   }
 
   private static void assertCancellingIsAnOutage(PostgresPair pair, Callable<?> request)
       throws Exception {
+    assertCancellingIsAnOutage(pair, stall(pair, request));
+  }
+
+  /** Ending the session makes its commit visible, and the client sends the request again. */
+  private static void assertASecondTryWaitsToo(PostgresPair pair, Callable<?> request)
+      throws Exception {
     CompletableFuture<?> answer = stall(pair, request);
+    Sql.run(pair.primary, "SELECT pg_terminate_backend(pid, 20000) FROM " + STALLED);
+    awaitStall(pair, answer);
+    assertCancellingIsAnOutage(pair, answer);
+  }
+
+  private static void assertCancellingIsAnOutage(PostgresPair pair, CompletableFuture<?> answer)
+      throws Exception {
     Sql.run(pair.primary, "SELECT pg_cancel_backend(pid) FROM " + STALLED);
     assertInstanceOf(
         BackendUnavailableException.class,
