@@ -355,7 +355,8 @@ BEGIN
 END $$;
 
 -- It answers as check_claims does. After -2, a claim that may not wait has to be placed again.
--- A second try must say so. A first that arrives after it fails on the primary key, or stores nothing.
+-- A second try must say so. A first that arrives after it fails on the primary key or, once the claim
+-- has ended, may queue the id anew until that expires.
 CREATE PROCEDURE holdfast.place(
   timeout_ms integer, in_namespace text, in_name text, claim_id text, its_permits integer,
   its_owner text, its_secret text, ttl_ms integer, may_wait boolean, repeated boolean DEFAULT false,
@@ -500,8 +501,10 @@ BEGIN
   IF NOT holdfast.is_dedicated() THEN
     CALL holdfast.begin_request(timeout_ms);
   END IF;
-  DELETE FROM holdfast.claims WHERE id = claim_id AND permits = 1 AND grant_number IS NOT NULL AND fence IS NULL
-    RETURNING NOT released AND expires_at > clock_timestamp(), holdfast.grant_to(queue, place + 1, 1)
+  -- With the permits among the conditions, the planner could choose to scan all of claims_with_limit.
+  DELETE FROM holdfast.claims WHERE id = claim_id AND grant_number IS NOT NULL AND fence IS NULL
+    RETURNING NOT released AND expires_at > clock_timestamp(),
+      CASE WHEN permits = 1 THEN holdfast.grant_to(queue, place + 1, 1) END
     INTO was_live, news;
   IF news IS NULL THEN
     ROLLBACK;

@@ -46,6 +46,24 @@ class FlatCostTest {
     assertTrue(few.stream().allMatch(rows -> rows > 0), few.toString());
   }
 
+  /** An emptied table makes a scan of any whole index look as cheap as the primary key. */
+  @Test
+  void aHandOverReadsNoOtherNamesRowsWithAPlanFromAnEmptiedTable() throws Exception {
+    add("gone", "gone", 1, 1, true);
+    db.run("DELETE FROM holdfast.claims");
+    db.run("VACUUM holdfast.claims");
+    long few = rowsReadToPassOn("a");
+    add("other", "other", 10_000, 1, false);
+    assertEquals(few, rowsReadToPassOn("b"));
+  }
+
+  private long rowsReadToPassOn(String name) throws SQLException {
+    add(name, "holder", 1, 1, true);
+    add(name, "waiter", 1, 1, false);
+    return rowsRead(
+        "CALL holdfast.pass_on(9999, 'holdfast', '%1$s', '%1$sholder-1')".formatted(name));
+  }
+
   private List<Long> rowsReadAmong(int others) throws SQLException {
     String name = "n" + others;
     List<Long> rows = new ArrayList<>();
