@@ -72,9 +72,11 @@ enum Contender {
 
   Client connect(Store store, int port, Workload workload) throws Exception {
     return switch (this) {
-      case HOLDFAST -> Clients.holdfast(store.url(port));
-      case HOLDFAST_NO_TURNS -> Clients.holdfast(store.url(port, "turn=0"));
-      case HOLDFAST_SHORT_TURNS -> Clients.holdfast(store.url(port, "turn=5ms"));
+      case HOLDFAST -> Clients.holdfast(store.urlForRates(port));
+      case HOLDFAST_NO_TURNS ->
+          Clients.holdfast(Store.withOptions(store.urlForRates(port), "turn=0"));
+      case HOLDFAST_SHORT_TURNS ->
+          Clients.holdfast(Store.withOptions(store.urlForRates(port), "turn=5ms"));
       case REDISSON, REDISSON_FAIR, REDISSON_SPIN, REDISSON_LEAN -> Clients.redisson(port, this);
       case SPRING_INTEGRATION -> Clients.springOnLettuce(port, workload);
       case SPRING_INTEGRATION_JEDIS ->

@@ -26,7 +26,7 @@ final class Crowd {
   private final Fleet fleet;
 
   Crowd(Store store, int port, Duration ttl, int claims) {
-    String url = store.url(link.forward(Store.HOST, port));
+    String url = store.urlForCosts(link.forward(Store.HOST, port));
     fleet =
         new Fleet(
             patient(url).ttl(ttl).turn(Duration.ZERO), Math.min(MOST_CLIENTS, 1 + claims / 100));

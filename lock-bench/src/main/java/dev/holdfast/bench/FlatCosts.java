@@ -128,7 +128,7 @@ final class FlatCosts {
 
   /** Returns what a second costs while these clients wait behind the claims ahead. */
   private Cost waiting(String name, int clients, int ahead) throws Exception {
-    try (Fleet fleet = new Fleet(Crowd.patient(store.url(meter.port())), clients)) {
+    try (Fleet fleet = new Fleet(Crowd.patient(store.urlForCosts(meter.port())), clients)) {
       List<CompletableFuture<Lease>> waits =
           fleet.clients.stream().map(client -> client.lock(name).acquireAsync(PATIENCE)).toList();
       awaitClaims(name, ahead + clients);
@@ -147,7 +147,7 @@ final class FlatCosts {
 
   private Cost semaphore(String name, int clients) throws Exception {
     ExecutorService threads = Executors.newCachedThreadPool();
-    try (Fleet fleet = new Fleet(Crowd.patient(store.url(meter.port())), clients)) {
+    try (Fleet fleet = new Fleet(Crowd.patient(store.urlForCosts(meter.port())), clients)) {
       Semaphore acquisitions = new Semaphore(0);
       for (LockClient client : fleet.clients) {
         DistributedLock lock = client.semaphore(name, 3);
@@ -201,7 +201,7 @@ final class FlatCosts {
 
   /** Times an unrelated lock from the crowd's death until the waiter behind it has the name. */
   private Cost death(String name, Crowd crowd, int claims, Runnable afterTheTtl) throws Exception {
-    try (LockClient heir = Crowd.patient(store.url(port)).connect();
+    try (LockClient heir = Crowd.patient(store.urlForCosts(port)).connect();
         LockClient bystander = connect(port)) {
       CompletableFuture<Lease> next = heir.lock(name).acquireAsync(PATIENCE);
       awaitClaims(name, claims + 1);
@@ -255,7 +255,7 @@ final class FlatCosts {
 
   /** Returns a client that has no renewal to send. */
   private LockClient connect(int toPort) {
-    return Crowd.patient(store.url(toPort)).ttl(OUTLASTS_THE_RUN).connect();
+    return Crowd.patient(store.urlForCosts(toPort)).ttl(OUTLASTS_THE_RUN).connect();
   }
 
   private static double secondsSince(long start) {

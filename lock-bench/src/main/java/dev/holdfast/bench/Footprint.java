@@ -69,7 +69,7 @@ final class Footprint {
   }
 
   private LockClient connect(String options) {
-    return LockClient.builder().url(store.url(port, options)).ttl(TTL).connect();
+    return LockClient.builder().url(Store.withOptions(store.url(port), options)).ttl(TTL).connect();
   }
 
   private void holdLocks(LockClient locks, int count, int ttls) throws InterruptedException {

@@ -72,10 +72,9 @@ enum Store {
     };
   }
 
-  /** A relay that delays or counts is no pooler, and must not change what a client sends. */
   String url(int port) {
     return this == POSTGRESQL
-        ? jdbcUrl(port) + "&direct=true&socketFactory=" + CountingSockets.class.getName()
+        ? jdbcUrl(port) + "&socketFactory=" + CountingSockets.class.getName()
         : name().toLowerCase(Locale.ROOT) + "://" + HOST + ":" + port;
   }
 
@@ -84,9 +83,18 @@ enum Store {
   }
 
   /** Adds options, such as {@code turn=0}. */
-  String url(int port, String options) {
-    String url = url(port);
+  static String withOptions(String url, String options) {
     return url + (url.contains("?") ? "&" : "?") + options;
+  }
+
+  /** For rates. The relay of {@code --delay} is no pooler, and must not change what is sent. */
+  String urlForRates(int port) {
+    return this == POSTGRESQL ? withOptions(url(port), "direct=true") : url(port);
+  }
+
+  /** For the {@link Meter}. PostgreSQL's statistics miss a prepared CALL, so none is prepared. */
+  String urlForCosts(int port) {
+    return this == POSTGRESQL ? withOptions(url(port), "direct=false") : url(port);
   }
 
   /** Reads the count of the requests that clients have sent: the server's own, if it has one. */
