@@ -31,6 +31,9 @@ final class PostgresPair implements BackendFixture {
     return Database.quickServer()
         .fromBinary()
         .setting("synchronous_commit", "local")
+        // Replay then waits for a short query, instead of cancelling it.
+        .setting("max_standby_archive_delay", "-1")
+        .setting("max_standby_streaming_delay", "-1")
         .setting("wal_keep_size", "256MB")
         .setting("wal_retrieve_retry_interval", "100ms")
         .setting("synchronous_standby_names", synchronous ? "*" : "");
@@ -56,7 +59,9 @@ final class PostgresPair implements BackendFixture {
     if (!standby.isRunning()) {
       standby.start();
     }
-    Sql.run(standby, "SELECT pg_promote()");
+    // A query that waited for the promotion would hold up the replay with its snapshot.
+    Sql.run(standby, "SELECT pg_promote(wait => false)");
+    Await.until("it is promoted", () -> Sql.run(standby, "SELECT pg_is_in_recovery()").equals("f"));
     primary = standby;
     standby = old;
     try (var files = Files.walk(old.directory().resolve("data"))) {
