@@ -30,7 +30,7 @@ import org.objectweb.asm.Opcodes;
 @Timeout(value = 600, threadMode = Timeout.ThreadMode.SEPARATE_THREAD)
 class FailureInjectionTest {
   private static final int PASSES = Integer.getInteger("holdfast.simulation.passes", 2);
-  private static final int RUNS_PER_PASS = 250;
+  private static final int RUNS_PER_PASS = 400;
   private static final int FAILURES_PER_RUN = 6;
   private static final String FAILURES = "dev/holdfast/engine/InjectedFailures";
 
